@@ -1,0 +1,63 @@
+"""Cutting a signal into rows, transforming them, and adding rows back into a signal."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from voxmill.dsp.arrays import Floats, Ints, Spectra
+
+# Enough rows to hide NumPy's call overhead, few enough to stay in the CPU's cache.
+_BLOCK_VALUES = 2**17
+
+
+def blocks(rows: int, width: int) -> Iterator[slice]:
+    """Slices that walk through `rows` rows of `width` values, a cache-sized block at a time."""
+    step = max(1, _BLOCK_VALUES // width)
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def groups(widths: Ints) -> Iterator[tuple[int, Ints]]:
+    """Blocks of rows of one width, as that width and their indices, in order within a width."""
+    for width in sorted(set(widths.tolist())):
+        rows = np.flatnonzero(widths == width)
+        yield from ((width, rows[block]) for block in blocks(len(rows), width))
+
+
+def frames(signal: Floats, size: int, hop: int) -> Floats:
+    """A read-only view `[frames, size]` of every whole frame."""
+    if len(signal) < size:
+        return np.empty((0, size), signal.dtype)
+    return sliding_window_view(signal, size)[::hop]
+
+
+def rfft(rows: Floats, size: int) -> Spectra:
+    """The spectrum of each row, zero-padded to `size` and **divided by `size`**.
+
+    NumPy takes its float32 SIMD path, five times faster, only when it scales and need not pad.
+    """
+    if rows.shape[1] < size:
+        padded = np.zeros((len(rows), size), rows.dtype)
+        padded[:, : rows.shape[1]] = rows
+        rows = padded
+    return np.fft.rfft(rows, norm="forward")
+
+
+def power(spectra: Spectra) -> Floats:
+    magnitude: Floats = np.abs(spectra)
+    magnitude *= magnitude
+    return magnitude
+
+
+def cosine_window(size: int, *weights: float) -> Floats:
+    """The periodic window `sum(weights[k] * cos(k t))`."""
+    angle = np.arange(size) * (2 * np.pi / size)
+    window: Floats = np.cos(np.outer(angle, np.arange(len(weights)))) @ weights
+    return window.astype(np.float32)
+
+
+def add_rows(signal: Floats, rows: Floats, starts: Ints) -> None:
+    """Overlap-add each row into `signal` at its start."""
+    size = rows.shape[1]
+    for row, start in zip(rows, starts.tolist(), strict=True):
+        signal[start : start + size] += row

@@ -1,0 +1,39 @@
+"""Splitting a voice into its harmonic part and its noise."""
+
+import numpy as np
+
+from voxmill.dsp.arrays import Floats
+from voxmill.dsp.world.aperiodicity import noise_share
+from voxmill.dsp.world.envelope import spectral_envelope
+from voxmill.dsp.world.pulses import place_pulses
+from voxmill.dsp.world.synthesis import synthesize
+
+ENVELOPE_FLOOR = 1e-16
+"""Of the harmonic part. The faint noise that it leaves sets tension in unvoiced stretches."""
+
+
+def dither(signal: Floats) -> Floats:
+    """Add noise at -100 dB, the same for every signal: D4C is undefined on digital silence."""
+    return signal + 1e-5 * np.random.default_rng(0).standard_normal(len(signal), np.float32)
+
+
+def separate(
+    signal: Floats, f0: Floats, *, rate: int, hop: int, size: int
+) -> tuple[Floats, Floats]:
+    """The harmonic part and the noise, each resynthesised: `len(f0) * hop` samples.
+
+    `f0` has a value in hertz for each hop of `signal`, 0 where it is unvoiced.
+    `size` is the length of the transforms.
+    """
+    signal, f0 = dither(signal), f0.astype(np.float64)
+    harmonic = spectral_envelope(signal, f0, rate=rate, hop=hop, size=size)
+    noise = noise_share(signal, f0, rate=rate, hop=hop, size=size)
+    noise *= harmonic
+    # Where all is noise, WORLD's aperiodicity is 1 - 1e-12, which float32 cannot hold.
+    np.maximum(harmonic - noise, harmonic * 2e-12, out=harmonic)
+    np.maximum(harmonic, ENVELOPE_FLOOR, out=harmonic)
+    pulses = place_pulses(f0, rate=rate, hop=hop, size=size)
+    return (
+        synthesize(harmonic, pulses, hop=hop, harmonic=True),
+        synthesize(noise, pulses, hop=hop, harmonic=False),
+    )
