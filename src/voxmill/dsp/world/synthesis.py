@@ -56,11 +56,11 @@ def synthesize(envelope: Floats, pulses: Pulses, *, hop: int, harmonic: bool) ->
         spans = np.column_stack([group % 2, starts[group], begins[group], ends[group]]).tolist()
         for row, (lane, start, begin, end) in zip(rows, spans, strict=True):
             row[begin - start : end - start] = lanes[lane, begin:end]
-        rows = np.fft.irfft(rfft(rows, width) * _minimum_phase(spectra)) * width
+        sound = np.fft.irfft(rfft(rows, width) * _minimum_phase(spectra)) * width
         if harmonic:  # WORLD drops whatever a voiced pulse rings before its time.
             onsets = (width // 2 - lead[group]) * pulses.voiced[pulse]
-            rows *= np.arange(width, dtype=np.int32) >= onsets.astype(np.int32)[:, None]
-        add_rows(signal, rows, starts[group] + 1)
+            sound *= np.arange(width, dtype=np.int32) >= onsets.astype(np.int32)[:, None]
+        add_rows(signal, sound, starts[group] + 1)
     if harmonic:
         dc = strength * np.interp(place, np.arange(len(knots)), dc_gain)
         _remove_dc(signal, at, dc, size)
@@ -68,7 +68,7 @@ def synthesize(envelope: Floats, pulses: Pulses, *, hop: int, harmonic: bool) ->
 
 
 def _choose_knots(envelope: Floats, pulses: Pulses, hop: int, loss: float) -> tuple[Ints, Floats]:
-    """The pulses that are knots, and each pulse's place among them (2.25: a quarter past knot 2)."""
+    """The pulses that are knots, and each pulse's place among them: 2.25 is just past knot 2."""
     bins = envelope.shape[1]
     change = np.zeros(len(envelope))
     for block in blocks(len(envelope) - 1, bins):

@@ -1,0 +1,55 @@
+"""Timing a command, with the memory of each of its processes."""
+
+import contextlib
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+SHARED = Path(__file__).parents[2] / "shared"
+VOXMILL = [sys.executable, "-m", "voxmill"]
+
+
+@dataclass
+class Usage:
+    seconds: float
+    cpu_seconds: float
+    main_mb: float
+    worker_mb: float
+
+
+def run(command, *, cwd=None, cores=None):
+    """`cores` confines the command to that many. Memory is sampled 20 times a second."""
+    me = psutil.Process()
+    before, start, peaks = me.cpu_times(), time.perf_counter(), {}
+    with tempfile.TemporaryFile() as log:
+        process = psutil.Popen([str(word) for word in command], cwd=cwd, stdout=log, stderr=log)
+        if cores:
+            process.cpu_affinity(me.cpu_affinity()[:cores])
+        watched, ticks = [process], 0
+        while True:
+            with contextlib.suppress(psutil.Error):
+                if (ticks := ticks + 1) % 10 == 0:  # Listing children is what costs.
+                    watched = [process, *process.children(recursive=True)]
+                for each in watched:
+                    peaks[each.pid] = max(peaks.get(each.pid, 0), each.memory_info().rss / 2**20)
+            with contextlib.suppress(psutil.TimeoutExpired, subprocess.TimeoutExpired):
+                status = process.wait(0.05)
+                break
+        seconds, after = time.perf_counter() - start, me.cpu_times()
+        if status:
+            log.seek(0)
+            sys.exit(f"{command} failed:\n{log.read().decode(errors='replace')[-2000:]}")
+    cpu = sum(after[2:4]) - sum(before[2:4])
+    return Usage(seconds, cpu, peaks.pop(process.pid, 0), max(peaks.values(), default=0))
+
+
+def interleaved(rounds, *measurements):
+    """The median of each. They take turns, so that a change in load touches them alike."""
+    results = [[measure() for measure in measurements] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*results, strict=True)]

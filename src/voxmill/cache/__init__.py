@@ -1,0 +1,1 @@
+"""Results, stored under a hash of all that went into them."""

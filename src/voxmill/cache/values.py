@@ -1,0 +1,41 @@
+"""The bytes of one cached result."""
+
+from typing import TypeAlias
+
+import msgspec
+import numpy as np
+
+from voxmill.dsp.arrays import Array
+from voxmill.errors import ClipError
+
+Value: TypeAlias = dict[str, Array] | ClipError
+
+
+class _Arrays(msgspec.Struct, array_like=True, tag=0):
+    arrays: dict[str, tuple[str, tuple[int, ...], bytes]]
+
+
+class _Verdict(msgspec.Struct, array_like=True, tag=1):
+    code: str
+    message: str
+
+
+_DECODER: msgspec.msgpack.Decoder[_Arrays | _Verdict] = msgspec.msgpack.Decoder(_Arrays | _Verdict)
+
+
+def pack(value: Value) -> bytes:
+    if isinstance(value, ClipError):
+        return msgspec.msgpack.encode(_Verdict(value.code, value.message))
+    arrays = {name: (a.dtype.str, a.shape, a.tobytes()) for name, a in value.items()}
+    return msgspec.msgpack.encode(_Arrays(arrays))
+
+
+def unpack(data: bytes) -> Value:
+    """The arrays are read-only."""
+    stored = _DECODER.decode(data)
+    if isinstance(stored, _Verdict):
+        return ClipError(stored.code, stored.message)
+    return {
+        name: np.frombuffer(raw, dtype).reshape(shape)
+        for name, (dtype, shape, raw) in stored.arrays.items()
+    }

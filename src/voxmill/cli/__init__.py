@@ -1,0 +1,1 @@
+"""The command line. It imports the pipeline only to run it, so that --help is instant."""

@@ -1,0 +1,75 @@
+"""From dataclasses of options to a command's flags, and from a call back to its options."""
+
+import inspect
+import tomllib
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import MISSING, dataclass, fields
+from pathlib import Path
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
+
+import typer
+
+from voxmill.errors import UsageError
+from voxmill.formats.text import FileError, read_text
+
+
+@dataclass(frozen=True)
+class CallOptions:
+    """Those that only the command line has."""
+
+    recipe: Annotated[Path | None, "A TOML file of these same options. Flags override it."] = None
+    quiet: Annotated[bool, "Print errors only."] = False
+
+
+def parameter(name: str, kind: Any, info: Any, default: Any = None) -> inspect.Parameter:
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, info]
+    )
+
+
+def flags(*groups: type[Any], only: Collection[str] | None = None) -> list[inspect.Parameter]:
+    made = []
+    for group in groups:
+        hints = get_type_hints(group, include_extras=True)
+        for field in fields(group):
+            if only is None or field.name in only:
+                hint = hints[field.name]
+                kind, text = get_args(hint) if get_origin(hint) is Annotated else (hint, None)
+                default = None if field.default is MISSING else field.default
+                flag = "--" + field.name.replace("_", "-")
+                names = f"{flag}/--no-{flag[2:]}" if default is True else flag
+                made.append(parameter(field.name, kind, typer.Option(names, help=text), default))
+    return made
+
+
+def command_of(
+    run: Callable[[dict[str, Any]], None], parameters: Iterable[inspect.Parameter], text: str | None
+) -> Callable[..., None]:
+    """A function for Typer, which passes `run` the options that the user gave and no others."""
+
+    def command(context: typer.Context, **values: Any) -> None:
+        given = {
+            name: value
+            for name, value in values.items()
+            if (source := context.get_parameter_source(name)) and source.name == "COMMANDLINE"
+        }
+        recipe = given.pop("recipe", None)
+        run((_read_recipe(recipe) if recipe else {}) | given)
+
+    first = inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
+    command.__signature__ = inspect.Signature([first, *parameters])  # type: ignore[attr-defined]
+    command.__annotations__ = {}
+    command.__doc__ = text
+    return command
+
+
+def _read_recipe(path: Path) -> dict[str, Any]:
+    try:
+        recipe = tomllib.loads(read_text(path))
+    except FileError as error:
+        raise UsageError(f"The recipe {error}") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(
+            f"{path} is not valid TOML: {error}. A path with backslashes goes in single quotes."
+        ) from None
+    return {name.replace("-", "_"): value for name, value in recipe.items()}

@@ -1,0 +1,78 @@
+"""The `voxmill` command."""
+
+import importlib
+import os
+import sys
+from typing import Annotated, Any, ClassVar
+
+import typer
+from typer.core import TyperGroup
+
+from voxmill.errors import UsageError, VoxmillError
+
+# Plain help: Rich's takes longer to import than all the rest of `--help`.
+PLAIN: dict[str, Any] = {
+    "add_completion": False,
+    "rich_markup_mode": None,
+    "pretty_exceptions_enable": False,
+    "context_settings": {"help_option_names": ["-h", "--help"], "max_content_width": 100},
+}
+
+
+class _LazyGroup(TyperGroup):
+    """Its commands come from a module that is imported only when one of them is asked for."""
+
+    module: ClassVar[str]
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(importlib.import_module(self.module).names())
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        single = typer.Typer(**PLAIN)
+        single.command(cmd_name)(importlib.import_module(self.module).command(cmd_name))
+        return typer.main.get_command(single)
+
+
+class _Prepare(_LazyGroup):
+    module = "voxmill.cli.prepare"
+
+
+class _Compat(_LazyGroup):
+    module = "voxmill.cli.compat"
+
+
+app = typer.Typer(no_args_is_help=True, **PLAIN)
+for _name, _group, _help in (
+    ("prepare", _Prepare, "Write a trainer's data, with an account of every clip."),
+    ("compat", _Compat, "Stand in for a trainer's own preparation script."),
+):
+    app.add_typer(typer.Typer(), name=_name, cls=_group, help=_help, no_args_is_help=True)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"voxmill {version('voxmill')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Turn recordings and labels into training data for voice models."""
+
+
+def main() -> None:
+    # This process does no linear algebra, and starting the threads for it takes 0.1 s of CPU.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="voxmill")
+    except (VoxmillError, OSError) as error:
+        from voxmill.cli.terminal import show_error
+
+        show_error(error)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,40 @@
+"""`voxmill prepare`: a command for each target."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from voxmill.cli.flags import CallOptions, command_of, flags, parameter
+from voxmill.cli.terminal import show_run
+from voxmill.errors import UsageError
+from voxmill.options import ReadOptions, RunOptions, take
+from voxmill.pipeline.prepare import run
+from voxmill.targets.registry import TARGETS
+
+names = TARGETS.names
+
+
+@dataclass(frozen=True)
+class _Places:
+    sources: list[Path] = field(default_factory=list)
+    out: Path | None = None
+
+
+def command(name: str) -> Callable[..., None]:
+    target = TARGETS.load(name)
+
+    def prepare(options: dict[str, Any]) -> None:
+        places, quiet = take(_Places, options), take(CallOptions, options).quiet
+        if (out := places.out) is None:
+            raise UsageError("Name the output folder with --out DIR.")
+        show_run(lambda bars: run(name, target, places.sources, out, options, bars), quiet=quiet)
+
+    parameters = [
+        parameter("sources", list[Path] | None, typer.Argument(help="What to read.")),
+        parameter("out", Path | None, typer.Option("--out", help="The output folder [required].")),
+        *flags(target.options_type, ReadOptions, RunOptions, CallOptions),
+    ]
+    return command_of(prepare, parameters, target.__doc__)

@@ -1,0 +1,52 @@
+"""Progress, the summary and errors, all on standard error."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from voxmill.pipeline.prepare import NothingWrittenError, Progress
+from voxmill.report.account import Report
+from voxmill.report.summary import summarise
+
+_T = TypeVar("_T")
+
+
+def show_run(run: Callable[[Progress], Report], *, quiet: bool) -> None:
+    with _bars(enabled=not quiet and sys.stderr.isatty()) as progress:
+        report = run(progress)
+    if not quiet:
+        _print(summarise(report))
+
+
+def show_error(error: Exception) -> None:
+    if isinstance(error, NothingWrittenError):
+        _print(summarise(error.report))
+    message = str(error)
+    if isinstance(error, OSError) and error.strerror:
+        message = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    _print([f"Error: {message}"])
+
+
+@contextmanager
+def _bars(*, enabled: bool) -> Iterator[Progress]:
+    if not enabled:
+        yield lambda items, _title, _count: items
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bars:
+
+        def track(items: Iterator[_T], title: str, count: int) -> Iterable[_T]:
+            return bars.track(items, count, description=title)
+
+        yield track
+
+
+def _print(lines: Iterable[str]) -> None:
+    for line in lines:
+        # Names and labels come from users' files, and must not steer the terminal.
+        safe = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+        print(safe, file=sys.stderr)

@@ -1,0 +1,1 @@
+"""The commands of the scripts that voxmill replaces, mapped onto the pipeline."""

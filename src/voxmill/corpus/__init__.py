@@ -1,0 +1,1 @@
+"""Clips, and the account of what became of them."""

@@ -1,0 +1,57 @@
+"""The clip: one training example, as its source describes it."""
+
+import msgspec
+import numpy as np
+
+from voxmill.audio.span import Span
+from voxmill.dsp.arrays import Floats
+
+
+class Fault(msgspec.Struct, frozen=True):
+    """Something wrong with a clip."""
+
+    code: str
+    """Stable, for programs: `too-long`."""
+    message: str
+    """For people: the bad value, and the fix."""
+    rejects: bool = True
+    """False for a warning."""
+
+
+class Curve(msgspec.Struct, frozen=True):
+    """A curve that came with the labels."""
+
+    step: float
+    """Seconds between values."""
+    data: bytes
+
+    @property
+    def values(self) -> Floats:
+        return np.frombuffer(self.data, np.float32)
+
+
+class Clip(msgspec.Struct, frozen=True, kw_only=True):
+    """A line that cannot be parsed is a clip too, with `faults` and whatever could be read."""
+
+    id: str
+    source: str
+    """The file and line that it came from."""
+    dataset: int = 0
+    """Which of the run's sources that was."""
+    speaker: str = ""
+    language: str = ""
+    audio: Span | None = None
+    texts: tuple[str, ...] = ()
+    phonemes: tuple[str, ...] = ()
+    phoneme_seconds: tuple[float, ...] = ()
+    word_sizes: tuple[int, ...] = ()
+    """Phonemes per word."""
+    notes: tuple[float | None, ...] = ()
+    """MIDI numbers; `None` is a rest."""
+    note_seconds: tuple[float, ...] = ()
+    glides: tuple[str, ...] = ()
+    curves: dict[str, Curve] = {}
+    measured: dict[str, float] = {}
+    """The scalar results of the target's measuring steps."""
+    faults: tuple[Fault, ...] = ()
+    """Those that the source found."""

@@ -1,0 +1,51 @@
+"""The account of a run: every clip that came in is kept or rejected."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from voxmill.corpus.clip import Clip, Fault
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A rejection or a warning. `id` is empty where it concerns no one clip."""
+
+    id: str
+    code: str
+    message: str
+    source: str
+    also: tuple[str, ...] = ()
+    """The codes of a rejected clip's further faults, which `message` describes too."""
+
+
+@dataclass
+class Ledger:
+    clips_in: int = 0
+    rejected: list[Entry] = field(default_factory=list)
+    warnings: list[Entry] = field(default_factory=list)
+    strict_warnings: list[Entry] = field(default_factory=list)
+    """Those of `warnings` that fail a strict run."""
+
+    @property
+    def kept(self) -> int:
+        return self.clips_in - len(self.rejected)
+
+    def judge(self, clip: Clip, faults: Iterable[Fault]) -> bool:
+        """Record the clip's faults, and say whether it stays. It is rejected once, for them all."""
+        grave = []
+        for fault in dict.fromkeys(faults):
+            if fault.rejects:
+                grave.append(fault)
+            else:
+                self.warnings.append(Entry(clip.id, fault.code, fault.message, clip.source))
+        if grave:
+            code, *also = dict.fromkeys(fault.code for fault in grave)
+            message = " Also: ".join(fault.message for fault in grave)
+            self.rejected.append(Entry(clip.id, code, message, clip.source, tuple(also)))
+        return not grave
+
+    def warn(self, code: str, message: str, source: object = "", *, strict: bool = False) -> None:
+        """Warn of something that concerns no one clip."""
+        self.warnings.append(Entry("", code, message, str(source)))
+        if strict:
+            self.strict_warnings.append(self.warnings[-1])

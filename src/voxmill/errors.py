@@ -1,0 +1,21 @@
+"""Errors that the user can act on. Any other exception is a bug."""
+
+
+class VoxmillError(Exception):
+    """The run cannot go on. The message names the cause and the fix."""
+
+
+class UsageError(VoxmillError):
+    """The call itself is wrong: an option, a path or a config."""
+
+
+class ClipError(VoxmillError):
+    """A verdict on one clip's content. It costs that clip, and the run goes on."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message

@@ -1,0 +1,1 @@
+"""The files of openvpi/DiffSinger, v2.4 and v2.5."""

@@ -1,0 +1,57 @@
+"""`.ds` files: JSON segments of labels and curves, as DiffSinger's editors export them."""
+
+import json
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from voxmill.errors import ClipError
+from voxmill.formats.text import FileError, read_text
+
+
+class Segments:
+    """The segments in a dataset's `ds` folder, by item name."""
+
+    def __init__(self, files: Mapping[str, Path]) -> None:
+        self._files = files
+        self._read = lru_cache(4)(_read)  # A song's segments follow each other in the table.
+
+    def find(self, name: str) -> dict[str, str]:
+        """The fields of item `x#k`: the first segment of `x#k.ds`, or else segment k of `x.ds`."""
+        match = re.fullmatch(r"(.*)#(\d{1,9})", name)
+        stem, index = (match[1], int(match[2])) if match else (name, 0)
+        if own := self._files.get(f"{stem}#{index}") or (match and self._files.get(name)):
+            path, index = own, 0
+        elif song := self._files.get(stem):
+            path = song
+        else:
+            return {}
+        segments = self._read(path)
+        if index >= len(segments):
+            raise ClipError(
+                "bad-ds",
+                f"{path} has {len(segments)} segments, so there is no #{index}. They count from 0.",
+            )
+        fields = {key: _as_text(value) for key, value in segments[index].items()}
+        return {key: text for key, text in fields.items() if text}
+
+
+def _read(path: Path) -> list[dict[str, Any]]:
+    try:
+        document = json.loads(read_text(path))
+    except FileError as error:
+        raise ClipError("bad-ds", str(error)) from None
+    except (ValueError, RecursionError) as error:
+        raise ClipError("bad-ds", f"{path} is not JSON: {error}. Export it again.") from None
+    segments = document if isinstance(document, list) else [document]
+    if not all(isinstance(segment, dict) for segment in segments):
+        raise ClipError("bad-ds", f"{path} must hold a segment object, or a list of them.")
+    return segments
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, list):
+        return " ".join(map(str, value))
+    return "" if value is None else str(value).strip()

@@ -1,0 +1,61 @@
+"""Options, declared once for the command line, recipe files and Python.
+
+A group of options is a dataclass whose fields are `Annotated[type, "help text"]`.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+
+from voxmill.errors import UsageError
+
+_Group = TypeVar("_Group")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read sources."""
+
+    speaker: Annotated[str | None, "The speaker of clips that name none."] = None
+    language: Annotated[str | None, "The language of clips that name none."] = None
+    encoding: Annotated[str, "The encoding of label files, such as cp932 or gbk."] = "utf-8-sig"
+    format: Annotated[str | None, "The layout of the sources, where it is ambiguous."] = None
+
+    def __post_init__(self) -> None:
+        try:
+            "a".encode(self.encoding)
+        except LookupError:
+            raise UsageError(f"--encoding: {self.encoding!r} is not a text encoding.") from None
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """How to run. None of these changes the data."""
+
+    cache: Annotated[Path | None, "The cache folder [default: VOXMILL_CACHE, or your own]."] = None
+    workers: Annotated[int | None, "Worker processes [default: one per core]."] = None
+    strict: Annotated[bool, "Write nothing if a clip is rejected or coverage has gaps."] = False
+    force: Annotated[bool, "Replace files that voxmill did not write, or that you edited."] = False
+
+    def __post_init__(self) -> None:
+        if self.workers is not None and self.workers < 1:
+            raise UsageError(f"--workers must be at least 1, not {self.workers}.")
+
+
+def take(group: type[_Group], given: dict[str, Any]) -> _Group:
+    """Remove the group's options from `given`, and check their types."""
+    names = [field.name for field in fields(group)]  # type: ignore[arg-type]
+    own = {name: given.pop(name) for name in names if name in given}
+    try:
+        plain = msgspec.to_builtins(own, enc_hook=str)
+        return msgspec.convert(plain, group, dec_hook=lambda kind, value: kind(value))
+    except msgspec.ValidationError as error:
+        raise UsageError(f"Bad option: {str(error).replace('$.', '')}.") from None
+
+
+def refuse_unknown(left_over: Mapping[str, Any]) -> None:
+    if left_over:
+        raise UsageError(f"Unknown option: {', '.join(left_over)}.")

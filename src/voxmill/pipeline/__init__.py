@@ -1,0 +1,1 @@
+"""The one way from sources to an output folder."""

@@ -1,0 +1,131 @@
+"""Running steps on clips: the work that an executor carries to a worker."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
+
+import numpy as np
+
+from voxmill.audio.sound import AudioFormat, Sound
+from voxmill.audio.span import Span
+from voxmill.corpus.clip import Fault
+from voxmill.errors import ClipError
+from voxmill.steps.base import Arrays, Inputs, Step, dependencies
+
+Result: TypeAlias = Arrays | ClipError | Fault
+"""A `ClipError` is a verdict and is cached. A `Fault` is a mishap, tried again by the next run."""
+Results: TypeAlias = dict[Step, Result]
+
+_NO_SOUND = Sound(np.empty(0, np.float32), 0)
+
+
+@dataclass(frozen=True)
+class Job:
+    """What is left to compute for one clip."""
+
+    audio: Span | None
+    labels: dict[Step, object]
+    """The steps to run, each with the labels that it reads."""
+    known: Results
+    """The cached results that they depend on."""
+
+
+class Executor(Protocol):
+    workers: int
+
+    def submit(self, jobs: list[Job]) -> Future[list[Results]]:
+        """Arrange for `run_jobs(jobs)`."""
+
+
+def run_jobs(jobs: Sequence[Job]) -> list[Results]:
+    """The new results of each job. A step whose dependency failed has none."""
+    clips = [_Working(job) for job in jobs]
+    for step in sorted(dict.fromkeys(step for job in jobs for step in job.labels), key=_depth):
+        ready = {clip: inputs for clip in clips if (inputs := clip.inputs(step))}
+        for clip, result in zip(ready, _compute(step, list(ready.values())), strict=True):
+            clip.results[step] = result
+    return [clip.results for clip in clips]
+
+
+def unreadable(span: Span, error: OSError) -> Fault:
+    return Fault(
+        "unreadable-audio",
+        f"{span.path} could not be read: {error.strerror or error}. Close any program that is "
+        "writing it, check its permissions, and run again.",
+    )
+
+
+def _depth(step: Step) -> int:
+    return 1 + max(map(_depth, dependencies(step).values()), default=0)
+
+
+def _compute(step: Step, batch: list[Inputs]) -> Sequence[Result]:
+    if not batch:
+        return []
+    try:
+        return [
+            result if isinstance(result, ClipError) else _as_arrays(result)
+            for result in step.compute_batch(batch)
+        ]
+    except Exception as error:
+        if len(batch) > 1:
+            return [_compute(step, [inputs])[0] for inputs in batch]
+        return [_failure(f"The {step.name} step", error)]
+
+
+def _as_arrays(result: Arrays) -> Arrays:
+    return {name: np.asarray(value) for name, value in result.items()}
+
+
+def _failure(what: str, error: Exception) -> ClipError | Fault:
+    if isinstance(error, ClipError):
+        return error
+    return Fault(
+        "step-failed",
+        f"{what} failed with {type(error).__name__}: {error}. The next run tries again; if it "
+        "fails again, please report this with the clip.",
+    )
+
+
+class _Working:
+    """A job under way. Its audio is decoded once, and converted once per format."""
+
+    def __init__(self, job: Job) -> None:
+        self.results: Results = {}
+        self._job = job
+        self._decoded: Sound | ClipError | Fault | None = None
+        self._converted: dict[AudioFormat | None, Sound] = {None: _NO_SOUND}
+
+    def inputs(self, step: Step) -> Inputs | None:
+        """None if the step is not to run for this clip."""
+        if step not in self._job.labels:
+            return None
+        needed = {}
+        for name, dependency in dependencies(step).items():
+            result = self.results.get(dependency, self._job.known.get(dependency))
+            if not isinstance(result, dict):
+                return None
+            needed[name] = result
+        wanted = step.audio_format()
+        if wanted and self._job.audio and wanted not in self._converted:
+            self._decoded = self._decoded or _decode(self._job.audio)
+            if not isinstance(self._decoded, Sound):
+                self.results[step] = self._decoded
+                return None
+            self._converted[wanted] = wanted.convert(self._decoded)
+        return Inputs(self._converted[wanted], self._job.labels[step], needed)
+
+
+def _decode(span: Span) -> Sound | ClipError | Fault:
+    from voxmill.audio.decode import decode
+
+    try:
+        try:
+            return decode(span)
+        finally:  # Neither sound nor verdict may be filed under the hash of other content.
+            span.require_unchanged()
+    except OSError as error:
+        return unreadable(span, error)
+    except Exception as error:
+        return _failure("Decoding", error)

@@ -1,0 +1,34 @@
+"""Cache keys: a hash of everything that a step's result depends on, and of nothing else."""
+
+from functools import lru_cache
+
+from voxmill.audio import DECODING_VERSION
+from voxmill.cache.digests import digest, file_digest
+from voxmill.cache.store import Cache
+from voxmill.corpus.clip import Clip
+from voxmill.errors import ClipError
+from voxmill.steps.base import Step, dependencies, settings
+
+
+class Keys:
+    """Makes the keys of one run."""
+
+    def __init__(self, cache: Cache) -> None:
+        self._identity = lru_cache(4096)(_identity)
+        self._file_digest = lru_cache(4096)(lambda span: file_digest(span, cache))
+
+    def of(self, step: Step, clip: Clip) -> bytes:
+        """Raises `ClipError` if the clip lacks audio, and `OSError` if it cannot be read."""
+        audio = None
+        if step.audio_format():
+            if (span := clip.audio) is None:
+                raise ClipError("missing-audio", "The clip has no audio. Add it.")
+            audio = self._file_digest(span), span.start, span.duration, span.channel
+        earlier = {name: self.of(other, clip) for name, other in dependencies(step).items()}
+        return digest(self._identity(step), audio, step.labels(clip), earlier)
+
+
+def _identity(step: Step) -> bytes:
+    form = step.audio_format()
+    hearing = form and (type(form).__name__, form, DECODING_VERSION)
+    return digest(step.name, step.version, settings(step), hearing, step.environment())

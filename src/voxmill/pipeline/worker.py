@@ -1,0 +1,30 @@
+"""A worker process: jobs in on standard input, results out on standard output.
+
+The input ends when the main process does, however that happens, so no worker is left behind.
+"""
+
+import faulthandler
+import os
+import pickle
+import sys
+
+
+def serve() -> None:
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # Whatever a library prints must not mix with the replies.
+    faulthandler.enable()
+    from voxmill.pipeline.jobs import run_jobs
+
+    reply: object = "ready"
+    while True:
+        pickle.dump(reply, replies, pickle.HIGHEST_PROTOCOL)
+        replies.flush()
+        try:
+            jobs = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
+        reply = run_jobs(jobs)
+
+
+if __name__ == "__main__":
+    serve()

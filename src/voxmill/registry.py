@@ -1,0 +1,34 @@
+"""Classes by name, imported when first asked for."""
+
+import pkgutil
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, TypeVar
+
+from voxmill.errors import UsageError
+
+_T = TypeVar("_T")
+
+
+@dataclass
+class Registry(Generic[_T]):
+    """voxmill's own classes, and those that other packages list as `voxmill.<kind>s`."""
+
+    kind: str
+    built_in: dict[str, str]
+
+    @cached_property
+    def _paths(self) -> dict[str, str]:
+        from importlib.metadata import entry_points
+
+        added = {point.name: point.value for point in entry_points(group=f"voxmill.{self.kind}s")}
+        return added | self.built_in
+
+    def names(self) -> list[str]:
+        return sorted(self._paths)
+
+    def load(self, name: str) -> type[_T]:
+        if name not in self._paths:
+            raise UsageError(f"Unknown {self.kind} {name!r}. Use one of: {', '.join(self.names())}")
+        loaded: type[_T] = pkgutil.resolve_name(self._paths[name])
+        return loaded

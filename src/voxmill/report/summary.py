@@ -1,0 +1,50 @@
+"""The report in a few lines, for a terminal."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from voxmill.corpus.ledger import Entry
+from voxmill.report.account import Report
+
+_EXAMPLES = 3  # Of each code.
+_RAREST = 5
+
+
+def summarise(report: Report) -> Iterator[str]:
+    yield from _entries("Warning", report.warnings)
+    yield from _entries("Rejected", report.rejected)
+    for kind, counts in report.summary.get("coverage", {}).items():
+        yield _coverage(kind, counts)
+    if report.steps:
+        tallies = (f"{name} {n['computed']}/{n['cached']}" for name, n in report.steps.items())
+        yield f"Steps, computed/cached: {', '.join(tallies)}"
+    if report.written:
+        splits = [
+            f"{name} {size['items']} ({_duration(size['seconds'])})"
+            for name, size in report.summary.get("splits", {}).items()
+        ]
+        items = f" Items: {', '.join(splits)}." if splits else ""
+        yield f"Kept {report.kept} of {report.clips_in} clips.{items} Report: {report.path}"
+
+
+def _entries(title: str, entries: Sequence[Entry]) -> Iterator[str]:
+    by_code: dict[str, list[Entry]] = {}
+    for entry in entries:
+        by_code.setdefault(entry.code, []).append(entry)
+    for code, group in by_code.items():
+        yield f"{title}: {code} ({len(group)})"
+        for entry in group[:_EXAMPLES]:
+            yield "  " + ": ".join(filter(None, (entry.source, entry.id, entry.message)))
+        if len(group) > _EXAMPLES:
+            yield f"  and {len(group) - _EXAMPLES} more, in the report"
+
+
+def _coverage(kind: str, counts: Mapping[str, int]) -> str:
+    used = sorted((name for name in counts if counts[name]), key=counts.__getitem__)
+    rarest = ", ".join(f"{name} {counts[name]}" for name in used[:_RAREST])
+    return f"{kind.capitalize()}: {len(used)} of {len(counts)} used; rarest: {rarest}"
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,171 @@
+"""DiffSinger's raw dataset: `transcriptions.csv`, `wavs/` and perhaps `ds/`."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from voxmill.audio.span import Span
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.ledger import Ledger
+from voxmill.errors import ClipError, UsageError
+from voxmill.formats.diffsinger import labels
+from voxmill.formats.diffsinger.config import CURVES
+from voxmill.formats.diffsinger.ds import Segments
+from voxmill.formats.table import Row, read_table
+from voxmill.options import ReadOptions
+from voxmill.sources.base import Source
+from voxmill.sources.listing import Listing
+
+TABLE = "transcriptions.csv"
+
+
+def _words(_column: str, cell: str) -> tuple[str, ...]:
+    return tuple(cell.split())
+
+
+# For each column, the field of the clip that it fills, and how.
+_COLUMNS: dict[str, tuple[str, Callable[[str, str], tuple[Any, ...]]]] = {
+    "ph_seq": ("phonemes", _words),
+    "ph_dur": ("phoneme_seconds", labels.numbers),
+    "ph_num": ("word_sizes", labels.counts),
+    "note_seq": ("notes", labels.notes),
+    "note_dur": ("note_seconds", labels.numbers),
+    "note_glide": ("glides", _words),
+}
+_CURVE_FIELDS = {"f0": "f0_seq"} | {name: name for name in CURVES}
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What to read. A fault in any other column does no harm, and is not one."""
+
+    required: Collection[str] = ("ph_seq", "ph_dur")
+    optional: Collection[str] = tuple(_COLUMNS)
+    curves: Collection[str] = ()
+    """If there are any, `.ds` files come before the table, and these curves before the audio."""
+
+
+class DiffSingerRaw(Source):
+    def __init__(self, path: Path, options: ReadOptions, needs: Needs | None = None) -> None:
+        super().__init__(raw_folder(path), options)
+        self._needs = needs or Needs()
+        self._table = self.path / TABLE
+        self._audio = Listing(self.path / "wavs", (".wav", ".flac"))
+        self._segments = Segments(Listing(self.path / "ds", (".ds",)) if self._needs.curves else {})
+
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        return path.name == TABLE or (path / TABLE).is_file()
+
+    def clips(self, ledger: Ledger) -> Iterator[Clip]:
+        lines: dict[str, int] = {}
+        unlisted = dict.fromkeys(self._audio.values())
+        for row in self._rows():
+            name = row.cells.get("name", "")
+            unlisted.pop(self._audio.get(name, self._table), None)
+            yield self._clip(name, row, first_line=lines.setdefault(name, row.line))
+        if unlisted:
+            names = ", ".join(path.name for path in list(unlisted)[:10])
+            message = f"{len(unlisted)} audio files have no row, and are left out: {names}"
+            ledger.warn("unlisted-audio", message + ", ..." * (len(unlisted) > 10), self._table)
+
+    def filled_columns(self) -> set[str]:
+        """The columns that hold a label for any clip. A glide of `none` is no label."""
+        filled = set()
+        for row in self._rows():
+            cells = self._cells(row, [])
+            filled |= {name for name in _COLUMNS if set(cells.get(name, "").split()) - {"none"}}
+        return filled
+
+    def _rows(self) -> Iterator[Row]:
+        return read_table(self._table, self.options.encoding, key="name", columns=_COLUMNS)
+
+    def _cells(self, row: Row, faults: list[Fault]) -> dict[str, str]:
+        try:
+            return row.cells | self._segments.find(row.cells.get("name", ""))
+        except ClipError as error:
+            faults.append(Fault(error.code, error.message))
+            return row.cells
+
+    def _clip(self, name: str, row: Row, first_line: int) -> Clip:
+        source = f"{self._table}:{row.line}"
+        if problem := row.problem or (not name and "The row has no name. Name its audio file."):
+            return Clip(id=name, source=source, faults=(Fault("bad-row", problem),))
+        faults = []
+        if first_line != row.line:
+            message = f"Line {first_line} has the name {name!r} too. Rename or delete one of them."
+            faults.append(Fault("repeated-name", message))
+        fields = self._parse(self._cells(row, faults), faults)
+        faults.extend(_count_faults(fields))
+        is_labelled_fully = self._needs.curves and fields["curves"].keys() >= {*self._needs.curves}
+        audio = None if is_labelled_fully else self._find_audio(name, faults)
+        return Clip(
+            id=name,
+            source=source,
+            speaker=self.options.speaker or speaker_of(self.path),
+            language=self.options.language or "",
+            audio=audio,
+            faults=tuple(faults),
+            **fields,
+        )
+
+    def _parse(self, cells: dict[str, str], faults: list[Fault]) -> dict[str, Any]:
+        """The clip's fields. One that cannot be parsed is left out, and adds to `faults`."""
+        needs = self._needs
+        fields: dict[str, Any] = {"curves": {}}
+        if empty := [column for column in needs.required if not cells.get(column)]:
+            message = f"There is no {' and no '.join(empty)}. Fill it in, or delete the row."
+            faults.append(Fault("missing-label", message))
+        for name in dict.fromkeys([*needs.required, *needs.optional, *needs.curves]):
+            try:
+                if name in _COLUMNS and (cell := cells.get(name)):
+                    field, parse = _COLUMNS[name]
+                    fields[field] = parse(name, cell)
+                elif name in _CURVE_FIELDS and (cell := cells.get(_CURVE_FIELDS[name])):
+                    timestep = cells.get(f"{name}_timestep", "")
+                    fields["curves"][name] = labels.curve(name, cell, timestep)
+            except ClipError as error:
+                faults.append(Fault(error.code, error.message))
+        return fields
+
+    def _find_audio(self, name: str, faults: list[Fault]) -> Span | None:
+        try:
+            return Span.of(self._audio[name])
+        except (KeyError, OSError):
+            fix = "Add it, or correct the name."
+            if self._needs.curves:
+                fix = f"Add it, or give {', '.join(self._needs.curves)} in a .ds file."
+            if name.isdigit():
+                fix += " A spreadsheet drops the zeros in front of a number."
+            wanted = self.path / "wavs" / f"{name}.wav"
+            faults.append(Fault("missing-audio", f"There is no {wanted} (or .flac). {fix}"))
+            return None
+
+
+def raw_folder(path: Path) -> Path:
+    """The dataset's folder, given that or its table."""
+    folder = path.parent if path.name == TABLE else path
+    if not folder.exists():
+        raise UsageError(f"{folder} does not exist (the working directory is {Path.cwd()}).")
+    if not (folder / TABLE).is_file():
+        raise UsageError(f"{folder} has no {TABLE}. Name the folder that holds it and wavs/.")
+    return folder
+
+
+def speaker_of(folder: Path) -> str:
+    """DiffSinger's users keep a voice in `<name>/raw`."""
+    folder = folder.resolve()
+    return folder.parent.name if folder.name.lower() == "raw" else folder.name
+
+
+def _count_faults(fields: dict[str, Any]) -> Iterator[Fault]:
+    found = {column: len(fields[f]) for column, (f, _) in _COLUMNS.items() if f in fields}
+    if "word_sizes" in fields:
+        found["ph_num"] = sum(fields["word_sizes"])
+    for column, count in found.items():
+        main = "ph_seq" if column.startswith("ph_") else "note_seq"
+        if found.get(main, count) != count:
+            has = f"adds up to {count}" if column == "ph_num" else f"has {count} values"
+            message = f"{main} has {found[main]} values but {column} {has}. Make them agree."
+            yield Fault("count-mismatch", message)

@@ -1,0 +1,1 @@
+"""Cached computations on clips."""

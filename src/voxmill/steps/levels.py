@@ -1,0 +1,65 @@
+"""Levels per frame, left raw so that another smoothing width recomputes nothing."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from voxmill.audio.sound import AudioFormat
+from voxmill.dsp.curves import hold_or_cut, pad_or_cut, rms
+from voxmill.dsp.fundamental import fundamental
+from voxmill.dsp.world import separation
+from voxmill.steps import pyworld
+from voxmill.steps.base import Arrays, Inputs, Step
+
+Engine = Literal["voxmill", "pyworld"]
+
+
+@dataclass(frozen=True)
+class Energy(Step):
+    """The `rms` of the audio."""
+
+    name = "energy"
+
+    rate: int
+    hop: int
+    window: int
+
+    def audio_format(self) -> AudioFormat:
+        return AudioFormat(self.rate)
+
+    def compute(self, inputs: Inputs) -> Arrays:
+        return {"rms": rms(inputs.audio.samples, self.window, self.hop)}
+
+
+@dataclass(frozen=True)
+class Separation(Step):
+    """The RMS of the `harmonic` part, of its `fundamental`, and of the `noise`, by WORLD."""
+
+    name = "separation"
+
+    pitch: Step
+    pitch_frames: int | None
+    """Use only this much of the pitch, and hold its last value from there on."""
+    engine: Engine
+    rate: int
+    hop: int
+    window: int
+    fft_size: int
+
+    def audio_format(self) -> AudioFormat:
+        return AudioFormat(self.rate)
+
+    def environment(self) -> str | None:
+        return pyworld.version("--engine pyworld") if self.engine == "pyworld" else None
+
+    def compute(self, inputs: Inputs) -> Arrays:
+        samples = inputs.audio.samples
+        frames = math.ceil(len(samples) / self.hop)
+        f0 = pad_or_cut(inputs.results["pitch"]["f0"], self.pitch_frames or frames + 1)
+        separate = pyworld.separate if self.engine == "pyworld" else separation.separate
+        harmonic, noise = separate(
+            samples, hold_or_cut(f0, frames), rate=self.rate, hop=self.hop, size=self.fft_size
+        )
+        base = fundamental(harmonic, f0, rate=self.rate, window=self.window, hop=self.hop)
+        parts = {"harmonic": harmonic, "fundamental": base, "noise": noise}
+        return {name: rms(part, self.window, self.hop) for name, part in parts.items()}

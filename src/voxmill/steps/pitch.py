@@ -1,0 +1,94 @@
+"""Pitch, measured or taken from the labels.
+
+Each step gives `f0` (hertz per frame, 0 where unvoiced) and the numbers of its `first_voiced` and
+`last_voiced` frames (infinite where there is none).
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from voxmill.audio.sound import AudioFormat
+from voxmill.corpus.clip import Clip, Curve
+from voxmill.dsp.arrays import Floats
+from voxmill.dsp.pitch import regrid_f0
+from voxmill.extras import require
+from voxmill.steps import pyworld
+from voxmill.steps.base import Arrays, Inputs, Step
+
+
+@dataclass(frozen=True)
+class Pitch(Step):
+    """Praat's autocorrelation or WORLD's Harvest, called as DiffSinger calls them."""
+
+    name = "pitch"
+
+    method: Literal["parselmouth", "harvest"]
+    rate: int
+    hop: int
+    floor: float
+    ceiling: float
+
+    def audio_format(self) -> AudioFormat:
+        return AudioFormat(self.rate)
+
+    def environment(self) -> str:
+        if self.method == "harvest":
+            return pyworld.version("Harvest pitch")
+        return require("praat-parselmouth", extra="diffsinger", purpose="Praat pitch")
+
+    def compute(self, inputs: Inputs) -> Arrays:
+        track = self._harvest if self.method == "harvest" else self._praat
+        return _result(track(inputs.audio.samples))
+
+    def _praat(self, samples: Floats) -> Floats:
+        import parselmouth
+
+        # Praat centres its frames on the sound. This padding puts frame 0 at time 0.
+        lead = math.ceil(1.5 / self.floor * self.rate)
+        padded = np.pad(samples, (lead, lead + 1 + -len(samples) % self.hop))
+        pitch = parselmouth.Sound(padded, sampling_frequency=self.rate).to_pitch_ac(
+            time_step=self.hop / self.rate,
+            voicing_threshold=0.6,
+            pitch_floor=self.floor,
+            pitch_ceiling=self.ceiling,
+        )
+        return np.asarray(pitch.selected_array["frequency"])
+
+    def _harvest(self, samples: Floats) -> Floats:
+        f0, _ = pyworld.library().harvest(
+            samples.astype(np.float64),
+            self.rate,
+            f0_floor=self.floor,
+            f0_ceil=self.ceiling,
+            frame_period=1000 * self.hop / self.rate,
+        )
+        return np.asarray(f0)
+
+
+@dataclass(frozen=True)
+class GivenPitch(Step):
+    """The clip's own `f0` curve, as `frames` values `step` seconds apart."""
+
+    name = "given-pitch"
+
+    step: float
+    frames: int
+
+    def labels(self, clip: Clip) -> Curve:
+        return clip.curves["f0"]
+
+    def compute(self, inputs: Inputs) -> Arrays:
+        given: Curve = inputs.labels
+        return _result(regrid_f0(given.values, given.step, self.step, self.frames))
+
+
+def _result(f0: Floats) -> Arrays:
+    voiced = np.flatnonzero(f0).astype(np.float64)
+    return {
+        "f0": f0.astype(np.float32),
+        "first_voiced": np.asarray(voiced.min(initial=np.inf)),
+        "last_voiced": np.asarray(voiced.max(initial=-np.inf)),
+    }

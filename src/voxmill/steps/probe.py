@@ -1,0 +1,32 @@
+"""The first facts about a clip's audio."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxmill.audio.sound import AudioFormat
+from voxmill.errors import ClipError
+from voxmill.steps.base import Arrays, Inputs, Step
+
+_SILENT_PEAK = 1e-3
+
+
+@dataclass(frozen=True)
+class Probe(Step):
+    """Decodes the audio to learn its true `samples`, `rate` and `seconds`. Rejects silence."""
+
+    name = "audio"
+
+    def audio_format(self) -> AudioFormat:
+        return AudioFormat()
+
+    def compute(self, inputs: Inputs) -> Arrays:
+        samples, rate = inputs.audio.samples, inputs.audio.rate
+        if np.ptp(samples) / 2 < _SILENT_PEAK:
+            raise ClipError(
+                "silent-audio",
+                "The audio is silent: with its channels averaged, it never reaches -60 dB. "
+                "Export it again, from the right track.",
+            )
+        facts = {"samples": len(samples), "rate": rate, "seconds": len(samples) / rate}
+        return {name: np.asarray(value) for name, value in facts.items()}

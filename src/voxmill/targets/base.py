@@ -1,0 +1,73 @@
+"""What a target is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, TypeAlias
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.ledger import Ledger
+from voxmill.corpus.table import Corpus
+from voxmill.options import ReadOptions
+from voxmill.sources.registry import read_sources
+from voxmill.steps.base import Arrays, Step
+from voxmill.steps.probe import Probe
+from voxmill.targets.folder import OutputFolder
+
+Item: TypeAlias = tuple[Clip, Mapping[str, Arrays]]
+"""A kept clip, and the results of its steps under the names that the target gave them."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked for, apart from the target's own options."""
+
+    sources: Sequence[Path]
+    out: Path
+    reading: ReadOptions
+
+
+@dataclass(frozen=True)
+class _NoOptions:
+    pass
+
+
+class Target(ABC):
+    """One trainer. The pipeline makes an instance per run and calls these methods in order."""
+
+    options_type: ClassVar[type[Any]] = _NoOptions
+    """A dataclass. Each field, `Annotated[type, "help text"]` with a default, becomes a flag."""
+
+    def __init__(self, request: Request, options: Any, ledger: Ledger) -> None:
+        """Raise `UsageError` here for whatever would make the run pointless."""
+        self.request = request
+        self.options = options
+        self.ledger = ledger
+
+    def read(self) -> Iterable[Clip]:
+        return read_sources(self.request.sources, self.request.reading, self.ledger)
+
+    def measures(self, clip: Clip) -> Mapping[str, Step]:
+        """The steps whose scalar results the rules need. These arrive in `clip.measured`."""
+        return {"audio": Probe()} if clip.audio else {}
+
+    def rules(self, clip: Clip) -> Iterable[Fault]:
+        """What the trainer would drop, or choke on.
+
+        So that one run finds every fault, this also gets clips that are rejected already, with
+        labels or measurements missing.
+        """
+        return ()
+
+    def arrange(self, corpus: Corpus) -> Corpus:
+        """Decide what concerns all the kept clips, such as a split. Returns them in write order."""
+        return corpus
+
+    def steps(self, clip: Clip) -> Mapping[str, Step]:
+        """The steps whose results `write` needs."""
+        return {}
+
+    @abstractmethod
+    def write(self, items: Iterator[Item], folder: OutputFolder) -> Mapping[str, Any] | None:
+        """Write every item. What is returned goes into the report as its `summary`."""

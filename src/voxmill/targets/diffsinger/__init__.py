@@ -1,0 +1,1 @@
+"""Training sets for openvpi/DiffSinger's variance and acoustic models."""

@@ -1,0 +1,96 @@
+"""What both kinds of item share: a clip's length, its pitch, and the four curves."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from voxmill.audio.sound import resampled_length
+from voxmill.corpus.clip import Clip
+from voxmill.dsp.arrays import Floats
+from voxmill.dsp.curves import decibels, pad_or_cut, regrid, smooth, tension
+from voxmill.dsp.mel import mel_length
+from voxmill.errors import UsageError
+from voxmill.formats.diffsinger.config import Config
+from voxmill.steps.base import Arrays, Step
+from voxmill.steps.levels import Energy, Engine, Separation
+from voxmill.steps.pitch import GivenPitch, Pitch
+
+_LEVELS = {"energy": "rms", "breathiness": "noise", "voicing": "harmonic"}
+
+
+@dataclass(frozen=True)
+class Analysis:
+    config: Config
+    engine: Engine
+
+    def frames(self, clip: Clip, hop: int | None = None) -> int:
+        """The labels set a variance item's length, and the audio an acoustic item's."""
+        config = self.config
+        if config.kind == "variance":
+            # Added one by one like the trainer's: Python 3.12's sum() rounds differently.
+            seconds = 0.0
+            for duration in clip.phoneme_seconds:
+                seconds += duration
+            return round(seconds / config.step)
+        samples, rate = int(clip.measured["samples"]), int(clip.measured["rate"])
+        samples = resampled_length(samples, rate, config.audio_sample_rate)
+        return mel_length(samples, config.fft_size, config.win_size, hop or config.hop_size)
+
+    def pitch(self, clip: Clip, hop: int | None = None) -> Step:
+        config = self.config
+        if "f0" in clip.curves:
+            return GivenPitch(config.step, min(self.frames(clip), config.longest_item))
+        if config.pe == "rmvpe":
+            raise UsageError(
+                "`pe: rmvpe` is not supported yet. Set `pe: parselmouth` or `pe: harvest`."
+            )
+        rate = config.audio_sample_rate
+        return Pitch(config.pe, rate, hop or config.hop_size, config.f0_min, config.f0_max)
+
+    def steps(self, clip: Clip) -> dict[str, Step]:
+        """The pitch, and no more analysis than the curves that the labels lack call for."""
+        config = self.config
+        rate, hop, window = config.audio_sample_rate, config.hop_size, config.win_size
+        needed = set(config.curves) - clip.curves.keys()
+        steps = {"pitch": self.pitch(clip)}
+        if "energy" in needed:
+            steps["energy"] = Energy(rate, hop, window)
+        if needed - {"energy"}:
+            if config.hnsep == "vr":
+                raise UsageError(
+                    f"`hnsep: vr`, the trainer's default, is not supported yet, and "
+                    f"{min(needed - {'energy'})} needs a separator. Set `hnsep: world`, for both "
+                    "models of the voice: the two give different values."
+                )
+            steps["separation"] = Separation(
+                steps["pitch"], self._cut(clip), self.engine, rate, hop, window, config.fft_size
+            )
+        return steps
+
+    def _cut(self, clip: Clip) -> int | None:
+        """Where the trainer cuts the pitch, if that matters.
+
+        It does not for a clip that ends unvoiced, whose separation then serves both kinds of item
+        and outlives any change to the labels.
+        """
+        if "last_voiced" not in clip.measured:
+            return None
+        frames = self.frames(clip)
+        return frames if clip.measured["last_voiced"] >= frames - 1 else None
+
+    def curves(self, clip: Clip, results: Mapping[str, Arrays]) -> dict[str, Floats]:
+        return {name: self._curve(name, clip, results) for name in self.config.curves}
+
+    def _curve(self, name: str, clip: Clip, results: Mapping[str, Arrays]) -> Floats:
+        frames, step = self.frames(clip), self.config.step
+        if given := clip.curves.get(name):
+            return regrid(given.values, given.step, step, frames)
+
+        def level(part: str) -> Floats:
+            levels = results["energy" if name == "energy" else "separation"]
+            return pad_or_cut(levels[part], frames)
+
+        if name == "tension":
+            raw = tension(level("harmonic"), level("fundamental"))
+        else:
+            raw = decibels(level(_LEVELS[name]))
+        return smooth(raw, round(self.config.smooth_width(name) / step))

@@ -1,0 +1,35 @@
+"""The options of `voxmill prepare diffsinger`."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Literal
+
+from voxmill.errors import UsageError
+
+
+@dataclass(frozen=True)
+class DiffSingerOptions:
+    kind: Annotated[
+        Literal["variance", "acoustic"] | None,
+        "The model to prepare for [default: the config's, or variance].",
+    ] = None
+    config: Annotated[Path | None, "Follow this trainer config, of v2.4 or v2.5."] = None
+    dictionary: Annotated[
+        list[str], "A dictionary, as FILE or LANGUAGE=FILE [default: the one beside the labels]."
+    ] = field(default_factory=list)
+    curves: Annotated[
+        str | None,
+        "Any of energy, breathiness, voicing and tension, with commas; or all, or none "
+        "[default: the config's, or breathiness,voicing,tension].",
+    ] = None
+    engine: Annotated[
+        Literal["voxmill", "pyworld"], "What separates harmonics from noise. pyworld is an extra."
+    ] = "voxmill"
+    length_tolerance: Annotated[
+        float, "Reject a clip whose labels and audio differ by more seconds than this."
+    ] = 0.1
+    seed: Annotated[int, "Decides the augmented copies."] = 0
+
+    def __post_init__(self) -> None:
+        if not self.length_tolerance >= 0:
+            raise UsageError(f"--length-tolerance must be 0 or more, not {self.length_tolerance}.")

@@ -1,0 +1,179 @@
+"""A run's settings: the user's config, if any, under what the options and folders add to it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import yaml
+
+from voxmill.corpus.ledger import Ledger
+from voxmill.errors import UsageError
+from voxmill.formats.diffsinger.config import CURVES, Config, Kind, curve_flag, parse_config
+from voxmill.formats.diffsinger.dictionary import Dictionary, merge, read_dictionary
+from voxmill.formats.diffsinger.inheritance import (
+    TRAINER_BASES,
+    Chain,
+    Settings,
+    load_chain,
+    overlay,
+)
+from voxmill.sources.diffsinger import raw_folder
+from voxmill.targets.base import Request
+from voxmill.targets.diffsinger import discovery
+from voxmill.targets.diffsinger.consistency import require_consistent
+from voxmill.targets.diffsinger.options import DiffSingerOptions
+
+# The trainer's guide: energy is the sum of breathiness and voicing, so never use all three.
+_DEFAULT_CURVES = "breathiness,voicing,tension"
+
+
+@dataclass(frozen=True)
+class Setup:
+    config: Config
+    dictionaries: Mapping[str, Dictionary]
+    own: Settings
+    """What the config that voxmill writes has to state."""
+    inherited_files: set[Path]
+
+    def dictionary_name(self, language: str) -> str:
+        return "dictionary.txt" if self.config.is_legacy else f"dictionary-{language}.txt"
+
+    def to_yaml(self, out: Path, picked: Sequence[tuple[int, str]]) -> bytes:
+        """A config that trains on `out`. `picked` are validation clips, by dataset and name."""
+        # The trainer runs in its own folder, so every path is absolute.
+        out = out.resolve()
+        copies = {key: (out / self.dictionary_name(key)).as_posix() for key in self.dictionaries}
+        settings = self.own | {"binary_data_dir": out.as_posix()}
+        datasets = msgspec.to_builtins(self.config.datasets)
+        for number, dataset in enumerate(datasets):
+            dataset["raw_data_dir"] = Path(dataset["raw_data_dir"]).resolve().as_posix()
+            names = [name for owner, name in picked if owner == number]
+            dataset["test_prefixes"] = names if picked else dataset["test_prefixes"] or []
+        if self.config.is_legacy:
+            settings["raw_data_dir"] = [dataset["raw_data_dir"] for dataset in datasets]
+            settings["dictionary"] = copies.popitem()[1]
+            if picked:
+                settings["test_prefixes"] = [f"{number}:{name}" for number, name in picked]
+        else:
+            settings |= {"dictionaries": copies, "datasets": datasets}
+        return yaml.safe_dump(settings, allow_unicode=True, sort_keys=False).encode()
+
+
+def set_up(request: Request, options: DiffSingerOptions, ledger: Ledger) -> Setup:
+    folders = [raw_folder(path) for path in request.sources]
+    if len({folder.resolve() for folder in folders}) < len(folders):
+        raise UsageError("The same raw folder is named twice.")
+    if options.config:
+        chain = load_chain(options.config)
+        own: Settings = {"base_config": [options.config.resolve().as_posix()]}
+        if not chain.settings.get("binarizer_cls"):
+            own |= TRAINER_BASES[f"configs/{options.kind}.yaml"] if options.kind else {}
+    else:
+        chain = Chain()
+        own = discovery.default_settings(
+            options.kind or "variance", folders, request.reading, ledger
+        )
+    config = parse_config(overlay(chain.settings, own))
+    if options.kind not in (None, config.kind):
+        raise UsageError(f"--kind is {options.kind}, but {options.config} is for {config.kind}.")
+    if curves := options.curves or (None if options.config else _DEFAULT_CURVES):
+        own |= _curve_flags(config.kind, curves)
+
+    files = _dictionary_files(config, options.dictionary, request.reading.language)
+    if config.datasets:
+        own |= _relocated(config, folders)
+    elif folders:
+        each = [
+            files or discovery.nearby_dictionaries(f, request.reading.language) for f in folders
+        ]
+        own |= discovery.describe_datasets(folders, [list(f) for f in each], request.reading)
+        files = {key: [p for f in each for p in f.get(key, [])] for found in each for key in found}
+        own |= {"num_lang": len(files), "use_lang_id": len(files) > 1}
+        own = {key: value for key, value in own.items() if not _is_granted(key, value, chain)}
+    else:
+        raise UsageError("Name a raw folder, or a --config that lists some.")
+
+    config = parse_config(overlay(chain.settings, own))
+    require_consistent(config, list(files))
+    _warn_of_assumptions(config, chain, options.config, ledger)
+    dictionaries = {language: _read(paths, ledger) for language, paths in files.items()}
+    return Setup(config, dictionaries, own, chain.files)
+
+
+def _is_granted(key: str, needed: object, chain: Chain) -> bool:
+    """Whether the user's config already allows at least the speakers or languages needed."""
+    stated = chain.settings.get(key)
+    counts = key in ("num_spk", "use_spk_id", "num_lang", "use_lang_id")
+    return counts and isinstance(stated, int) and isinstance(needed, int) and stated >= needed
+
+
+def _curve_flags(kind: Kind, curves: str) -> Settings:
+    names = set(curves.lower().replace(",", " ").split())
+    chosen = set(CURVES) if names == {"all"} else names - {"none"}
+    if unknown := sorted(chosen - set(CURVES)):
+        raise UsageError(
+            f"--curves: {unknown[0]!r} is not one of {', '.join(CURVES)}, all or none."
+        )
+    return {curve_flag(kind, name): name in chosen for name in CURVES}
+
+
+def _dictionary_files(
+    config: Config, given: Sequence[str], language: str | None
+) -> dict[str, list[Path]]:
+    files = {key: [Path(path)] for key, path in config.dictionaries.items()}
+    if config.dictionary and not config.datasets:
+        given = given or [config.dictionary]
+    only = next(iter(files)) if len(files) == 1 else None
+    return files | discovery.named_dictionaries(given, only or language)
+
+
+def _relocated(config: Config, folders: Sequence[Path]) -> Settings:
+    """Folders on the command line take the places of the config's own, in order."""
+    stated = {Path(dataset.raw_data_dir).resolve() for dataset in config.datasets}
+    if not folders or stated == {folder.resolve() for folder in folders}:
+        return {}
+    if len(folders) != len(config.datasets):
+        raise UsageError(
+            f"The config lists {len(config.datasets)} raw folders, and the command "
+            f"{len(folders)}. Name none, or one in place of each."
+        )
+    if config.is_legacy:
+        return {"raw_data_dir": [str(folder) for folder in folders]}
+    datasets = zip(msgspec.to_builtins(config.datasets), folders, strict=True)
+    return {"datasets": [dataset | {"raw_data_dir": str(folder)} for dataset, folder in datasets]}
+
+
+def _warn_of_assumptions(config: Config, chain: Chain, file: Path | None, ledger: Ledger) -> None:
+    unstated = [name for name in config.curves if getattr(config, f"{name}_smooth_width") is None]
+    if chain.assumed and unstated:
+        message = (
+            f"{chain.assumed[0]} is not in the working directory, and its smoothing widths differ "
+            f"between releases; {config.smooth_width(unstated[0])} s was used. State "
+            f"{unstated[0]}_smooth_width and the like, or run in the trainer's folder."
+        )
+        ledger.warn("base-config-assumed", message, file)
+
+
+def _read(paths: Sequence[Path], ledger: Ledger) -> Dictionary:
+    """The one dictionary of a language, which several folders may each hold a part of."""
+    parts = {path: read_dictionary(path) for path in paths}
+    for path, part in parts.items():
+        if part.original is None:
+            message = (
+                "The trainer cannot read this dictionary as it is (a byte-order mark, a blank "
+                "line, or not one tab per line). Train with the mended copy in the output folder."
+            )
+            ledger.warn("dictionary-mended", message, path)
+    whole, names = merge(parts.values()), " and ".join(map(str, parts))
+    spoken: dict[str, tuple[str, ...]] = {}
+    for part in parts.values():
+        for word, phonemes in dict(part.entries).items():
+            if spoken.setdefault(word, phonemes) != phonemes:
+                raise UsageError(
+                    f"{names} pronounce {word!r} differently. If they are different languages, "
+                    "rename them dictionary-<language>.txt; otherwise choose with --dictionary."
+                )
+    if whole not in parts.values():
+        ledger.warn("dictionaries-merged", f"{names} were merged into one dictionary.")
+    return whole

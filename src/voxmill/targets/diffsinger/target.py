@@ -1,0 +1,209 @@
+"""The DiffSinger target."""
+
+import dataclasses
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.ledger import Ledger
+from voxmill.corpus.table import Corpus
+from voxmill.errors import VoxmillError
+from voxmill.formats.diffsinger.binary import Example, SplitWriter
+from voxmill.formats.diffsinger.tokens import TokenTable
+from voxmill.sources.diffsinger import DiffSingerRaw, Needs
+from voxmill.sources.registry import join
+from voxmill.steps.base import Arrays, Step
+from voxmill.steps.probe import Probe
+from voxmill.targets.base import Item, Request, Target
+from voxmill.targets.diffsinger import split
+from voxmill.targets.diffsinger.acoustic import Rendition
+from voxmill.targets.diffsinger.analysis import Analysis
+from voxmill.targets.diffsinger.augment import Copy, plan_copies
+from voxmill.targets.diffsinger.coverage import Coverage
+from voxmill.targets.diffsinger.options import DiffSingerOptions
+from voxmill.targets.diffsinger.rules import Rules
+from voxmill.targets.diffsinger.setup import set_up
+from voxmill.targets.diffsinger.variance import variance_attributes
+from voxmill.targets.folder import OutputFolder
+
+_CONFIG = "config.yaml"
+
+
+class DiffSinger(Target):
+    """Labelled songs in, a variance or acoustic training set for openvpi/DiffSinger out.
+
+    Each source is a folder with transcriptions.csv and wavs/. With --config, the sources can be
+    left out.
+    """
+
+    options_type = DiffSingerOptions
+    writes_config: ClassVar[bool] = True
+
+    def __init__(self, request: Request, options: DiffSingerOptions, ledger: Ledger) -> None:
+        super().__init__(request, options, ledger)
+        self._setup = set_up(request, options, ledger)
+        self._config = config = self._setup.config
+        self._tokens = TokenTable(
+            {language: words.phonemes for language, words in self._setup.dictionaries.items()},
+            config.extra_phonemes or (),
+            config.merged_phoneme_groups or (),
+            is_legacy=config.is_legacy,
+        )
+        self._analysis = Analysis(config, options.engine)
+        self._rules = Rules(self._analysis, self._tokens, options.length_tolerance)
+        self._speaker_ids = config.speaker_ids()
+        self._valid: set[str] = set()
+        self._picked: list[str] = []
+        self._copies: dict[str, list[Copy]] = {}
+
+    def read(self) -> Iterator[Clip]:
+        sources = []
+        for dataset in self._config.datasets:
+            voice = {"speaker": str(dataset.speaker), "language": dataset.language}
+            reading = dataclasses.replace(self.request.reading, **voice)
+            sources.append(DiffSingerRaw(Path(dataset.raw_data_dir), reading, self._needs()))
+        for clip in join(sources, self.ledger):
+            # A missing model or package stops the run now, and only if some clip needs it.
+            for step in self._analysis.steps(clip).values() if clip.audio else ():
+                step.environment()
+            yield clip
+
+    def measures(self, clip: Clip) -> Mapping[str, Step]:
+        steps: dict[str, Step] = {"audio": Probe()} if clip.audio else {}
+        if clip.audio or "f0" in clip.curves:
+            steps["pitch"] = self._analysis.pitch(clip)
+        return steps
+
+    def rules(self, clip: Clip) -> Iterable[Fault]:
+        return self._rules(clip)
+
+    def arrange(self, corpus: Corpus) -> Corpus:
+        rows = {self._key(name): row for row, name in enumerate(corpus.column("id"))}
+        valid = self._validation_keys(list(rows), corpus)
+        self._valid = set(valid)
+        train = sorted(rows.keys() - self._valid)
+        if not train:
+            raise VoxmillError("test_prefixes leaves no clip for training. Remove some of them.")
+        if self._config.kind == "acoustic":
+            self._copies = plan_copies(train, self._config.augmentation_args, self.options.seed)
+        return corpus.take([rows[key] for key in valid + train])
+
+    def steps(self, clip: Clip) -> Mapping[str, Step]:
+        steps = self._analysis.steps(clip)
+        for rendition in self._renditions(clip):
+            steps |= rendition.steps()
+        return steps
+
+    def write(self, items: Iterator[Item], folder: OutputFolder) -> Mapping[str, Any]:
+        self._write_side_files(folder)
+        coverage = Coverage(self._config, self._tokens)
+        frames = {"train": 0, "valid": 0}
+        with ExitStack() as files:
+            writers = {
+                name: files.enter_context(
+                    SplitWriter(folder.stage(f"{name}.data"), folder.stage(f"{name}.meta"))
+                )
+                for name in frames
+            }
+            for clip, results in items:
+                name = "valid" if self._key(clip.id) in self._valid else "train"
+                coverage.add(clip)
+                for example in self._examples(clip, results):
+                    writers[name].add(example, self._captions(clip) if name == "valid" else {})
+                    frames[name] += example.frames
+        splits = {
+            name: {"items": writers[name].count, "seconds": round(count * self._config.step, 2)}
+            for name, count in frames.items()
+        }
+        if empty := [name for name, count in frames.items() if not count]:
+            raise VoxmillError(f"Every clip of the {empty[0]} split failed.")
+        return {"splits": splits, "coverage": coverage.publish(folder, self.ledger)}
+
+    def _needs(self) -> Needs:
+        config = self._config
+        required, optional = ["ph_seq", "ph_dur"], []
+        if config.kind == "variance":
+            required += ["ph_num"] * config.predict_dur
+            required += ["note_seq", "note_dur"] * config.predict_pitch
+            optional += ["note_glide"] * (config.predict_pitch and config.use_glide_embed)
+        return Needs(required, optional, ["f0", *config.curves] if config.prefers_ds else [])
+
+    def _key(self, clip_id: str) -> str:
+        """The trainer's name for a clip, which has the dataset's number even if there is one."""
+        return clip_id if len(self._config.datasets) > 1 else f"0:{clip_id}"
+
+    def _validation_keys(self, keys: list[str], corpus: Corpus) -> list[str]:
+        if len(keys) < 2:
+            raise VoxmillError("The trainer needs two clips: one to train on, one to validate.")
+        rules = self._config.validation_rules()
+        # Rejected clips take part, or a rule that names one would go on to match by prefix.
+        rejected = {self._key(entry.id) for entry in self.ledger.rejected}
+        matched, unused = split.match_rules({*keys, *rejected}, rules)
+        if unused:
+            message = f"These test_prefixes match no clip: {', '.join(unused)}. Correct them."
+            self.ledger.warn("unmatched-prefix", message, self.options.config)
+        kept = set(keys)
+        if valid := [key for key in matched if key in kept]:
+            return valid
+        if not matched and (rules or not self.writes_config):
+            raise VoxmillError("test_prefixes selects no clip for validation. Name one there.")
+        self._picked = split.pick(
+            dict(zip(keys, corpus.column("speaker"), strict=True)),
+            dict(zip(keys, corpus.column("phonemes"), strict=True)),
+        )
+        if self.options.config:
+            names = ", ".join(map(split.name_of, self._picked))
+            message = f"test_prefixes selects no usable clip, so validation uses {names}."
+            self.ledger.warn("validation-picked", message, self.options.config)
+        return self._picked
+
+    def _renditions(self, clip: Clip) -> list[Rendition]:
+        if self._config.kind == "variance":
+            return []
+        key = self._key(clip.id)
+        copies = [Copy(key), *self._copies.get(key, [])]
+        return [Rendition(self._analysis, clip, copy) for copy in copies]
+
+    def _examples(self, clip: Clip, results: Mapping[str, Arrays]) -> Iterator[Example]:
+        speaker, tokens = self._speaker_ids[clip.dataset], self._tokens
+        lookups = {"tokens": tokens.token, "languages": tokens.language_id}
+        symbols = {
+            name: np.array([look_up(label, clip.language) for label in clip.phonemes], np.int64)
+            for name, look_up in lookups.items()
+            if name == "tokens" or not self._config.is_legacy
+        }
+        if self._config.kind == "variance":
+            attributes = variance_attributes(self._analysis, clip, results)
+            yield Example(self._analysis.frames(clip), speaker, symbols | attributes)
+        for rendition in self._renditions(clip):
+            if item := rendition.attributes(results):
+                voice = speaker + rendition.copy.voice * (max(self._speaker_ids) + 1)
+                frames = np.shape(item["mel"])[0]
+                yield Example(frames, voice, symbols | item, {"ph_dur": len(clip.phonemes)})
+            else:
+                message = f"A copy at speed {rendition.copy.speed:.2f} is unvoiced or too long."
+                self.ledger.judge(clip, [Fault("copy-skipped", message, rejects=False)])
+
+    def _captions(self, clip: Clip) -> dict[str, str]:
+        captions = {"names": split.name_of(self._key(clip.id)), "spk_names": clip.speaker}
+        return captions | ({} if self._config.is_legacy else {"ph_texts": " ".join(clip.phonemes)})
+
+    def _write_side_files(self, folder: OutputFolder) -> None:
+        maps = {"spk_map.json": self._config.speaker_map()}
+        if not self._config.is_legacy:
+            maps["lang_map.json"] = self._tokens.languages
+        for name, numbers in maps.items():
+            folder.write(name, json.dumps(numbers, ensure_ascii=False).encode())
+        for language, dictionary in self._setup.dictionaries.items():
+            folder.write(self._setup.dictionary_name(language), dictionary.to_bytes())
+        if (
+            self.writes_config
+            and (folder.path / _CONFIG).resolve() not in self._setup.inherited_files
+        ):
+            picked = [(int(key.partition(":")[0]), split.name_of(key)) for key in self._picked]
+            folder.write(_CONFIG, self._setup.to_yaml(folder.path, picked), editable=True)

@@ -1,0 +1,50 @@
+import importlib.util
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from songs import EXAMPLE, Song
+
+settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"CI may skip nothing: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Real recordings and the trainers' own outputs, kept beside the checkout."""
+    folder = Path(__file__).parents[2] / "shared"
+    if not (folder / "reference").is_dir():
+        pytest.skip(f"the reference data is not in {folder}")
+    return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _common_cache(tmp_path_factory):
+    """One cache for the suite. A test that counts steps names its own."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VOXMILL_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture
+def song(tmp_path):
+    """A copy of the example dataset, to damage."""
+    return Song(shutil.copytree(EXAMPLE, tmp_path / "song"), tmp_path / "out")
+
+
+@pytest.fixture(scope="session")
+def pyworld():
+    if not importlib.util.find_spec("pyworld"):
+        pytest.skip("pyworld is not installed")
+    return importlib.import_module("voxmill.steps.pyworld")
