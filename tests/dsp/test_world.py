@@ -1,0 +1,102 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from songs import CURVE_LIMITS, curve_errors
+from voxmill.audio.span import Span
+from voxmill.dsp.curves import decibels, rms, smooth, tension
+from voxmill.dsp.world.noise import world_noise
+from voxmill.dsp.world.separation import separate
+from voxmill.dsp.world.spectra import moving_average
+from voxmill.pipeline.jobs import Job, run_jobs
+from voxmill.steps.levels import Separation
+from voxmill.steps.pitch import Pitch
+
+LOW_VOICES = [
+    "libri61/61-70968-0000.flac",
+    "mfa/cold_corpus_24bit.wav",
+    "cv_en/common_voice_en_22058264.mp3",
+]
+HIGHER_VOICES = ["lj/LJ001-0004.wav", "mls_es/13697_11991_000000.opus"]
+
+
+def test_noise_is_xorshift128_across_a_page_boundary():
+    x, y, z, w, expected = 123456789, 362436069, 521288629, 88675123, []
+    for _ in range(2**19 + 200):
+        total = 0
+        for _ in range(12):
+            t = (x ^ (x << 11)) & 0xFFFFFFFF
+            x, y, z, w = y, z, w, w ^ (w >> 19) ^ t ^ (t >> 8)
+            total += w >> 4
+        expected.append(total / 2**28 - 6)
+    np.testing.assert_array_equal(world_noise(len(expected)), np.float32(expected))
+
+
+@given(st.floats(0.3, 20))
+def test_moving_average_integrates_a_staircase(width):
+    row = np.random.default_rng(0).random(64)
+    mirrored = np.pad(row, 32, "reflect")
+    edges, totals = np.arange(129) - 32.5, np.append(0, np.cumsum(mirrored))
+    bins = np.arange(64)
+    area = np.interp(bins + width / 2, edges, totals) - np.interp(bins - width / 2, edges, totals)
+    found = moving_average(row[None].astype(np.float32), np.array([width]), np.float64)
+    np.testing.assert_allclose(found[0], area / width, atol=1e-5)
+
+
+@pytest.mark.parametrize("hz", [80, 220, 900])
+def test_a_buzz_is_harmonic_and_a_hiss_is_noise(hz):
+    time = np.arange(512 * 60) / 44100
+    buzz = sum(0.2 / k**1.5 * np.sin(2 * np.pi * k * hz * time) for k in range(1, 20000 // hz))
+    hiss = 0.05 * np.random.default_rng(1).standard_normal(len(time))
+    signal, f0 = np.float32(np.append(buzz, hiss)), np.repeat([hz, 0.0], 60)
+    parts = separate(signal, f0, rate=44100, hop=512, size=2048)
+    whole, harmonic, noise = (decibels(rms(y, 2048, 512)) for y in (signal, *parts))
+    assert abs((harmonic - whole)[10:50].mean()) < 2
+    assert (noise - whole)[10:50].max() < -25
+    assert abs((noise - whole)[70:110].mean()) < 2
+    assert (harmonic - whole)[70:110].max() < -60
+
+
+@given(st.lists(st.sampled_from([0.0, 25.0, 66.0, 440.0, 3000.0]), min_size=1, max_size=12))
+def test_any_pitch_track_over_digital_silence_stays_finite(f0):
+    parts = separate(np.zeros(512 * len(f0), "f4"), np.array(f0), rate=44100, hop=512, size=2048)
+    assert [len(part) for part in parts] == [512 * len(f0)] * 2
+    assert np.abs(parts).max() < 1e-3
+
+
+@pytest.mark.usefixtures("pyworld")
+@pytest.mark.parametrize(
+    ("files", "rate", "hop", "size"),
+    [
+        (LOW_VOICES, 44100, 512, 2048),
+        (HIGHER_VOICES, 44100, 512, 2048),
+        (LOW_VOICES[:1] + HIGHER_VOICES[:1], 48000, 480, 2048),
+        (LOW_VOICES[:1] + HIGHER_VOICES[:1], 24000, 128, 1024),
+    ],
+)
+def test_other_voices_and_rates_agree_with_pyworld(shared, files, rate, hop, size):
+    pitch = Pitch("parselmouth", rate, hop, 65, 1100)
+    engines = [Separation(pitch, None, e, rate, hop, size, size) for e in ("voxmill", "pyworld")]
+    # Of the one long recording, a part is enough.
+    spans = [
+        Span.of(shared / "data" / "speech" / file, duration=8 if "cold" in file else None)
+        for file in files
+    ]
+    results = run_jobs([Job(span, dict.fromkeys([pitch, *engines]), {}) for span in spans])
+    frames = [len(result[engines[0]]["noise"]) - 2 for result in results]
+    curves = {
+        "breathiness": lambda levels: decibels(levels["noise"]),
+        "voicing": lambda levels: decibels(levels["harmonic"]),
+        "tension": lambda levels: tension(levels["harmonic"], levels["fundamental"]),
+    }
+    unvoiced = [r[pitch]["f0"][:n] == 0 for r, n in zip(results, frames, strict=True)]
+    width = round(0.06 * rate / hop)
+    for name, curve in curves.items():
+        ours, theirs = (
+            [smooth(curve(r[e]), width)[:n] for r, n in zip(results, frames, strict=True)]
+            for e in engines
+        )
+        errors = curve_errors(ours, theirs, unvoiced)
+        print(name, errors.round(3))
+        assert (errors <= CURVE_LIMITS[name]).all(), (name, errors)

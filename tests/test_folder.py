@@ -1,0 +1,104 @@
+import itertools
+import json
+from pathlib import Path
+
+import pytest
+
+from voxmill.errors import VoxmillError
+from voxmill.targets.folder import OutputFolder
+
+REPORT = "voxmill-report.json"
+
+
+def publish(path, files, owner="t", editable=(), **options):
+    with OutputFolder(path, owner, **options) as folder:
+        for name, text in files.items():
+            folder.write(name, text.encode(), editable=name in editable)
+        folder.stage(f"{folder.report_stem}.json").write_text(json.dumps(files))
+        folder.publish()
+
+
+def contents(path):
+    files = (file for file in path.rglob("*") if file.is_file() and ".voxmill" not in file.parts)
+    return {file.relative_to(path).as_posix(): file.read_text() for file in files}
+
+
+def data(path):
+    return {name: text for name, text in contents(path).items() if name != REPORT}
+
+
+def test_a_rerun_removes_its_own_stale_files_and_no_others(tmp_path):
+    (tmp_path / "model.ckpt").write_text("weights")
+    (tmp_path / "copied").write_text("input")
+    publish(tmp_path, {"a": "1", "sub/b": "1", "copied": "input"})
+    publish(tmp_path, {"a": "2"})
+    assert data(tmp_path) == {"a": "2", "model.ckpt": "weights", "copied": "input"}
+
+
+def test_a_foreign_file_is_replaced_only_by_force(tmp_path):
+    (tmp_path / "b").write_text("theirs")
+    with pytest.raises(VoxmillError, match=r"not written by voxmill.*--force"):
+        publish(tmp_path, {"a": "1", "b": "1"})
+    assert contents(tmp_path) == {"b": "theirs"}
+    publish(tmp_path, {"b": "1"}, force=True)
+    assert data(tmp_path) == {"b": "1"}
+
+
+def test_an_edited_file_is_neither_replaced_nor_removed(tmp_path):
+    for version in "12":
+        publish(tmp_path, {"config": version}, editable=["config"])
+    (tmp_path / "config").write_text("mine")
+    with pytest.raises(VoxmillError, match="has been edited"):
+        publish(tmp_path, {"config": "3"}, editable=["config"])
+    publish(tmp_path, {})
+    assert data(tmp_path) == {"config": "mine"}
+
+
+def test_a_stop_at_any_rename_is_visible_and_mended_by_the_next_run(tmp_path, monkeypatch):
+    old, new = {"a": "1", "gone": "1", "config": "1"}, {"a": "2", "b": "2", "config": "2"}
+    replace = Path.replace
+    for stop in itertools.count():
+        path, calls = tmp_path / str(stop), itertools.count()
+        publish(path, old, editable=["config"])
+
+        def dying(source, target, stop=stop, calls=calls):
+            if next(calls) == stop:
+                raise KeyboardInterrupt
+            return replace(source, target)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "replace", dying)
+            try:
+                publish(path, new, editable=["config"])
+                break
+            except KeyboardInterrupt:
+                pass
+        if report := contents(path).get(REPORT):
+            assert data(path) == json.loads(report)
+        publish(path, {"a": "3", "config": "3"}, editable=["config"])
+        assert data(path) == {"a": "3", "config": "3"}
+    assert stop == 6
+
+
+def test_one_run_at_a_time_but_owners_may_share(tmp_path):
+    with OutputFolder(tmp_path, "t"):
+        with pytest.raises(VoxmillError, match="Another voxmill run"):
+            publish(tmp_path, {"a": "1"})
+        publish(tmp_path, {"b": "1"}, owner="u")
+    publish(tmp_path, {"a": "1"})
+    assert contents(tmp_path).keys() == {"a", "b", REPORT, "voxmill-report-u.json"}
+
+
+@pytest.mark.parametrize("names", [["../a"], ["/a"], ["a:b"], ["NUL.txt"], ["a."], ["ab", "AB"]])
+def test_names_that_windows_refuses_are_refused(tmp_path, names):
+    with pytest.raises(VoxmillError, match="name"):
+        publish(tmp_path, dict.fromkeys(names, ""))
+
+
+def test_a_format_1_listing_is_understood(tmp_path):
+    (tmp_path / ".voxmill").mkdir()
+    listing = '{"version":1,"report":"voxmill-report","files":["old"],"editable":{}}'
+    (tmp_path / ".voxmill" / "t.json").write_text(listing)
+    (tmp_path / "old").write_text("")
+    publish(tmp_path, {"new": ""})
+    assert data(tmp_path) == {"new": ""}
