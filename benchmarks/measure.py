@@ -1,6 +1,7 @@
 """Timing a command, with the memory of each of its processes."""
 
 import contextlib
+import os
 import statistics
 import subprocess
 import sys
@@ -23,12 +24,12 @@ class Usage:
     worker_mb: float
 
 
-def run(command, *, cwd=None, cores=None):
+def run(command, *, cwd=None, cores=None, output=os.devnull):
     """`cores` confines the command to that many. Memory is sampled 20 times a second."""
     me = psutil.Process()
     before, start, peaks = me.cpu_times(), time.perf_counter(), {}
-    with tempfile.TemporaryFile() as log:
-        process = psutil.Popen([str(word) for word in command], cwd=cwd, stdout=log, stderr=log)
+    with tempfile.TemporaryFile() as log, Path(output).open("wb") as out:
+        process = psutil.Popen([str(word) for word in command], cwd=cwd, stdout=out, stderr=log)
         if cores:
             process.cpu_affinity(me.cpu_affinity()[:cores])
         watched, ticks = [process], 0

@@ -8,8 +8,9 @@ from hypothesis.extra import numpy as arrays
 
 from voxmill.audio.span import Span
 from voxmill.cache import values
-from voxmill.cache.digests import digest, file_digest
+from voxmill.cache.digests import file_digest
 from voxmill.cache.store import Cache
+from voxmill.hashing import digest
 
 ENTRIES = {digest(number): bytes([number]) * 20 * number for number in range(5)}
 

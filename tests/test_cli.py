@@ -47,7 +47,7 @@ def test_the_summary_names_the_line_and_shows_control_codes_as_text(song):
         ("prepare diffsinger song", 2, "--out"),
         ("prepare diffsinger nowhere --out out", 2, "nowhere does not exist"),
         ("prepare diffsinger song --out out --kind vocoder", 2, "acoustic"),
-        ("prepare difsinger song --out out", 2, "Use one of: diffsinger"),
+        ("prepare difsinger song --out out", 2, "Use one of: "),
         ("compat diffsinger-binarize --config none.yaml", 2, "none.yaml cannot be read"),
     ],
 )

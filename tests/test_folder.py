@@ -54,6 +54,14 @@ def test_an_edited_file_is_neither_replaced_nor_removed(tmp_path):
     assert data(tmp_path) == {"config": "mine"}
 
 
+def test_a_stale_file_that_the_run_has_read_is_spared(tmp_path):
+    publish(tmp_path, {"read": "1", "unread": "1"}, editable=["read", "unread"])
+    with OutputFolder(tmp_path, "t") as folder:
+        folder.spare([tmp_path / "read"])
+        folder.publish()
+    assert data(tmp_path) == {"read": "1"}
+
+
 def test_a_stop_at_any_rename_is_visible_and_mended_by_the_next_run(tmp_path, monkeypatch):
     old, new = {"a": "1", "gone": "1", "config": "1"}, {"a": "2", "b": "2", "config": "2"}
     replace = Path.replace

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from voxmill.formats import text
@@ -11,7 +13,7 @@ CLEAN = [{"name": "a", "ph_dur": "1 2"}, {"name": "歌", "ph_dur": "3"}]
 def read(tmp_path):
     def read(content, encoding="utf-8-sig", saved_as="utf-8"):
         (tmp_path / "t.csv").write_bytes(content.encode(saved_as))
-        return list(read_table(tmp_path / "t.csv", encoding, key="name", columns=["ph_dur"]))
+        return list(read_table(tmp_path / "t.csv", encoding, keys=["name"], columns=["ph_dur"]))
 
     return read
 
@@ -39,16 +41,29 @@ def test_a_cell_may_span_lines(read):
 
 
 @pytest.mark.parametrize(
-    "bad", ['a,"1 2', '"a,1 2', "a,0,5", "a," + "1 " * 100_000], ids=lambda bad: bad[:9]
+    ("bad", "cells"),
+    [
+        ('a,"1 2', {"name": "a", "ph_dur": '"1 2'}),
+        ('"a,1 2', {"name": '"a', "ph_dur": "1 2"}),
+        ('a,"1" 2', {"name": "a", "ph_dur": '"1" 2'}),
+        ("a,0,5", None),
+        pytest.param("a," + "1 " * 100_000, None, id="long"),
+    ],
 )
 @pytest.mark.parametrize("after", ["b,3\nc,4\n", 'b,3\nc,"4"\n', "b,3\n" * 80 + "c,4"], ids=len)
-def test_a_broken_row_takes_no_other_with_it(read, bad, after):
+def test_a_broken_row_takes_no_other_with_it(read, bad, cells, after):
     first, *rest = read(f"name,ph_dur\n{bad}\n{after}")
-    assert (first.line, bool(first.problem)) == (2, True)
+    assert (first.line, None if first.problem else first.cells) == (2, cells)
     assert [row.problem for row in rest] == [None] * len(after.splitlines())
 
 
-@pytest.mark.parametrize("encoding", ["cp932", "utf-16", "utf-16-le"])
+def test_a_row_in_another_encoding_costs_that_row(read):
+    good, bad = read("name,ph_dur\na,1 2\n歌,3", saved_as="cp932")
+    assert (good.cells, good.problem, bad.problem[0]) == (CLEAN[0], None, "bad-encoding")
+    assert re.search(r"t\.csv is not UTF-8.*--encoding", bad.problem[1])
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
 def test_another_encoding_is_asked_for_and_then_read(read, encoding):
     content = "name,ph_dur\na,1 2\n歌,3"
     with pytest.raises(FileError, match=r"t\.csv is not UTF-8.*--encoding"):
@@ -66,6 +81,6 @@ def test_a_table_without_a_clear_header_is_refused(read, content, message):
 
 
 def test_a_file_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(text, "MAX_BYTES", 10)
+    monkeypatch.setattr(text, "MAX_LIST_BYTES", 10)
     with pytest.raises(FileError, match="the limit is"):
         read("name,ph_dur\na,1\n")

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from voxmill.audio.span import Span
     from voxmill.corpus.clip import Clip, Fault
     from voxmill.errors import ClipError, VoxmillError
-    from voxmill.pipeline.prepare import prepare
+    from voxmill.pipeline.prepare import prepare, read
     from voxmill.sources.base import Source
     from voxmill.steps.base import Step
     from voxmill.targets.base import Target
@@ -27,6 +27,7 @@ __all__ = [
     "Target",
     "VoxmillError",
     "prepare",
+    "read",
 ]
 
 # Imported on first use, so that `voxmill --help` and the workers start quickly.
@@ -41,6 +42,7 @@ _HOMES = {
     "Target": "targets.base",
     "VoxmillError": "errors",
     "prepare": "pipeline.prepare",
+    "read": "pipeline.prepare",
 }
 
 

@@ -4,7 +4,7 @@ A group of options is a dataclass whose fields are `Annotated[type, "help text"]
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -23,12 +23,20 @@ class ReadOptions:
     language: Annotated[str | None, "The language of clips that name none."] = None
     encoding: Annotated[str, "The encoding of label files, such as cp932 or gbk."] = "utf-8-sig"
     format: Annotated[str | None, "The layout of the sources, where it is ambiguous."] = None
+    audio_dir: Annotated[Path | None, "Where the audio is, if not where its list says."] = None
+    text_extension: Annotated[
+        list[str],
+        "The ending of transcripts beside the audio; repeat it for several texts per clip "
+        "[default: the first found of .normalized.txt, .lab and .txt].",
+    ] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         try:
             "a".encode(self.encoding)
         except LookupError:
             raise UsageError(f"--encoding: {self.encoding!r} is not a text encoding.") from None
+        if self.audio_dir and not self.audio_dir.is_dir():
+            raise UsageError(f"--audio-dir: {self.audio_dir} is not a folder.")
 
 
 @dataclass(frozen=True)
@@ -47,7 +55,7 @@ class RunOptions:
 
 def take(group: type[_Group], given: dict[str, Any]) -> _Group:
     """Remove the group's options from `given`, and check their types."""
-    names = [field.name for field in fields(group)]  # type: ignore[arg-type]
+    names = [each.name for each in fields(group)]  # type: ignore[arg-type]
     own = {name: given.pop(name) for name in names if name in given}
     try:
         plain = msgspec.to_builtins(own, enc_hook=str)

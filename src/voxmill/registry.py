@@ -25,7 +25,8 @@ class Registry(Generic[_T]):
         return added | self.built_in
 
     def names(self) -> list[str]:
-        return sorted(self._paths)
+        """Those of other packages first."""
+        return list(self._paths)
 
     def load(self, name: str) -> type[_T]:
         if name not in self._paths:

@@ -12,6 +12,7 @@ import voxmill
 from songs import data_bytes, read_split
 from voxmill import extras
 from voxmill.errors import UsageError
+from voxmill.formats.diffsinger.dictionary import read_dictionary
 from voxmill.formats.diffsinger.inheritance import load_chain
 
 
@@ -172,3 +173,39 @@ def test_both_pitch_trackers_hear_the_notes_that_were_sung(request, song, method
     (item,), _ = read_split(song.out, "valid")
     sung = [np.median(item["pitch"][item["mel2ph"] == vowel]) for vowel in (4, 6, 8)]
     assert sung == pytest.approx([60, 62, 64], abs=0.15)
+
+
+def test_the_outputs_own_config_follows_the_users_dictionary_and_allows_no_override(song):
+    song.prepare()
+    with (song.raw / "dictionary.txt").open("a") as file:
+        file.write("mam\tm a m\n")
+    song.prepare(config=song.out / "config.yaml")
+    assert "mam" in (song.out / "dictionary-default.txt").read_text()
+    with pytest.raises(UsageError, match="no longer describe the data"):
+        song.prepare(config=song.out / "config.yaml", curves="energy")
+
+
+def test_folders_of_one_name_are_different_speakers(song, tmp_path):
+    others = [shutil.copytree(song.raw, tmp_path / name / "v" / "data") for name in "ab"]
+    report = voxmill.prepare("diffsinger", [*others, song.raw], out=song.out, curves="none")
+    names = json.loads((song.out / "spk_map.json").read_bytes())
+    assert (list(names), report.warnings[0].code) == (
+        ["a-v-data", "b-v-data", "song"],
+        "speakers-renamed",
+    )
+
+
+def test_the_output_may_be_the_dictionarys_folder(song, tmp_path):
+    (song.raw / "dictionary.txt").rename(tmp_path / "my_dict.txt")
+    assert [voxmill.prepare("diffsinger", song.raw, out=tmp_path).kept for _ in "12"] == [4, 4]
+
+
+@pytest.mark.parametrize("form", ["{} {}", "{};{}", '"{}","{}"', "{}\t\t{}\t"])
+def test_a_dictionary_however_it_was_saved(song, form):
+    path = song.raw / "dictionary.txt"
+    clean = path.read_text()
+    path.write_text("\n".join(form.format(*line.split("\t")) for line in clean.splitlines()))
+    assert read_dictionary(path).to_bytes().decode() == clean
+    path.write_text("My own words\n" + clean)
+    with pytest.raises(UsageError, match=":1: 'My own words' is not an entry"):
+        read_dictionary(path)

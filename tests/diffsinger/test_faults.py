@@ -46,6 +46,8 @@ def test_every_fault_is_reported_in_one_run(song):
         shutil.copy(wav, add(f"label{number}", code, **{column: cell}))
     add("absent", "missing-audio")
     add("phrase_2", "repeated-name")
+    add("Phrase_3.wav", "repeated-name")
+    soundfile.write(add("scaled", "bad-audio"), 32768 * samples, rate, "FLOAT")
     add("", "bad-row")
     add("cut", "truncated-audio").write_bytes(wav.read_bytes()[:-2000])
     add("text", "bad-audio").write_text("hello")

@@ -16,7 +16,7 @@ import voxmill
 
 class Lines(voxmill.Source):
     @classmethod
-    def recognises(cls, path):
+    def recognises(cls, path, options):
         return path.suffix == ".toy"
 
     def clips(self, ledger):

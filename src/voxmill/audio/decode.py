@@ -1,23 +1,21 @@
 """From a span of a file to its samples. Lengths are counted, never taken from a header."""
 
-import itertools
-from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 import soundfile
 
+from voxmill.audio.sizes import require_whole
 from voxmill.audio.sound import Sound
 from voxmill.audio.span import Span
 from voxmill.audio.wav import length_is_declared
-from voxmill.dsp.arrays import Floats
 from voxmill.errors import ClipError
 
 MAX_SECONDS = 20 * 60
 """Of one clip, which is held in memory whole."""
 
 _SYSTEM_ERROR = 2  # libsndfile's code for trouble with the disk rather than with the content.
+_ROUNDING_SECONDS = 0.05  # How far a listed span may overshoot the end of its file.
 
 
 def decode(span: Span) -> Sound:
@@ -26,11 +24,22 @@ def decode(span: Span) -> Sound:
         # One decoder per format, chosen by content: a renamed file decodes the same.
         magic = file.read(12)
         is_wav = magic[:4] == b"RIFF" and magic[8:] == b"WAVE"
-        if magic[:4] in (b"fLaC", b"RF64") or (is_wav and length_is_declared(file)):
-            sound = _with_soundfile(span)
-        else:
-            sound = _with_ffmpeg(span, file, {"ignore_length": "1"} if is_wav else {})
-    return _checked(sound, span)
+        is_plain = magic[:4] in (b"fLaC", b"RF64") or (is_wav and length_is_declared(file))
+        if not magic:
+            raise _undecodable("the file is empty")
+        if not is_plain:
+            require_whole(file)
+    return _checked(_with_soundfile(span) if is_plain else _with_ffmpeg(span, is_wav), span)
+
+
+def count_channels(path: str) -> int | None:
+    """None for a file that will not decode."""
+    from voxmill.audio import ffmpeg
+
+    try:
+        return ffmpeg.Stream(path, ignore_length=True).channels
+    except (ffmpeg.UndecodableError, OSError):
+        return None
 
 
 def _with_soundfile(span: Span) -> Sound:
@@ -47,44 +56,20 @@ def _with_soundfile(span: Span) -> Sound:
         raise _undecodable(error.error_string) from None
 
 
-def _with_ffmpeg(span: Span, file: BinaryIO, options: dict[str, str]) -> Sound:
-    import av
+def _with_ffmpeg(span: Span, is_wav: bool) -> Sound:
+    from voxmill.audio import ffmpeg
 
-    if not span.stamp.size:
-        raise _undecodable("the file is empty")
-    file.seek(0)
     try:
-        # No protocols, so that a playlist under an audio file's name opens nothing else.
-        with av.open(file, "r", options=options | {"protocol_whitelist": "none"}) as container:
-            if not container.streams.audio:
-                raise _undecodable("it has no sound track")
-            stream = container.streams.audio[0]
-            rate, channels = stream.codec_context.sample_rate, stream.codec_context.channels
-            resampler = av.AudioResampler("flt", stream.codec_context.layout, rate)
-            blocks = (
-                converted.to_ndarray().astype(np.float32, copy=False).reshape(-1, channels)
-                for frame in itertools.chain(container.decode(stream), [None])
-                for converted in resampler.resample(frame)
-            )
-            empty = np.empty((0, channels), np.float32)
-            return Sound(np.concatenate([empty, *_within(span, rate, blocks)]), rate)
-    except av.FFmpegError as error:
-        if isinstance(error, OSError):
-            raise
-        raise _undecodable(str(error.strerror)) from None
-
-
-def _within(span: Span, rate: int, blocks: Iterator[Floats]) -> Iterator[Floats]:
-    """The part of a stream that lies in `span`. Seeking in a lossy format is not exact."""
-    start, stop = _bounds(span, rate)
-    position = 0
-    for block in blocks:
-        if position + len(block) > start:
-            yield block[max(start - position, 0) : stop - position]
-        position += len(block)
-        _refuse_long(min(position, stop) - start, rate)
-        if position >= stop:
-            return
+        stream = ffmpeg.stream_at(span.path, span.stamp, span.start, ignore_length=is_wav)
+        start, stop = _bounds(span, stream.rate)
+        samples = stream.read(start, min(stop, start + int(MAX_SECONDS * stream.rate) + 1))
+    except BaseException as error:
+        ffmpeg.forget_streams()  # It has stopped part of the way, and would seem to end there.
+        if isinstance(error, ffmpeg.UndecodableError):
+            raise _undecodable(str(error)) from None
+        raise
+    _refuse_long(len(samples), stream.rate)
+    return Sound(samples, stream.rate)
 
 
 def _bounds(span: Span, rate: int) -> tuple[int, int]:
@@ -94,14 +79,15 @@ def _bounds(span: Span, rate: int) -> tuple[int, int]:
 
 def _checked(sound: Sound, span: Span) -> Sound:
     count, channels = sound.samples.shape
-    if not count:
-        raise ClipError("silent-audio", "The audio holds no samples. Export it again.")
-    if span.duration is not None and count < round(span.duration * sound.rate) - 1:
+    seconds = count / sound.rate
+    if (span.start and not count) or seconds < (span.duration or 0) - _ROUNDING_SECONDS:
         raise ClipError(
             "truncated-audio",
-            f"The audio ends {count / sound.rate:.2f} s into a clip of {span.duration:.2f} s. "
-            "Correct the clip's times, or copy the file again.",
+            f"The clip starts at {span.start:.2f} s, and the audio ends {seconds:.2f} s later, "
+            "before the clip does. Correct the clip's times, or copy the file again.",
         )
+    if not count:
+        raise ClipError("silent-audio", "The audio holds no samples. Export it again.")
     if not np.isfinite(sound.samples).all():
         raise _undecodable("some samples are not numbers")
     if span.channel is None:

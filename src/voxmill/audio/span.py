@@ -41,6 +41,8 @@ class Span(msgspec.Struct, frozen=True):
     ) -> Self:
         """A span of the file as it is now. Raises `OSError` if there is no such file."""
         file = Path(path).absolute()
+        if ".." in file.parts:
+            file = file.parent.resolve() / file.name
         return cls(str(file), Stamp.of(file), start, duration, channel)
 
     def require_unchanged(self) -> None:

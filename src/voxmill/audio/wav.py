@@ -5,7 +5,7 @@ import re
 import struct
 from typing import BinaryIO
 
-from voxmill.errors import ClipError
+from voxmill.audio.sizes import cut_short
 
 _STREAMED = 0x7FFF0000  # Programs that cannot seek back declare about 2 or 4 GiB.
 _CHUNK_NAME = re.compile(rb"[A-Za-z_][\w ]{3}")
@@ -25,11 +25,7 @@ def length_is_declared(file: BinaryIO) -> bool:
     if declared > present:
         if declared >= _STREAMED:
             return False
-        raise ClipError(
-            "truncated-audio",
-            f"The audio is cut short: {present:,} of {declared:,} bytes are there. "
-            "Copy or export it again.",
-        )
+        raise cut_short(present, declared)
     after = position + 8 + declared
     # Not every writer pads a chunk of odd length.
     return any(_is_trailer(file, start, end) for start in {after, after + declared % 2})

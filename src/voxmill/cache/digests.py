@@ -1,24 +1,17 @@
-"""Hashes of content."""
+"""Hashes of files' content."""
 
 import hashlib
 import time
 from pathlib import Path
 
-import msgspec
 import xxhash
 
 from voxmill.audio.span import Span
 from voxmill.cache.store import Cache
+from voxmill.hashing import digest
 
 # FAT's clock ticks every 2 s. A younger file could change again and keep its stamp.
 _SETTLED_NS = 2 * 10**9
-
-_ENCODER = msgspec.msgpack.Encoder(order="deterministic")
-
-
-def digest(*parts: object) -> bytes:
-    """A key for plain data: numbers, text, bytes, and containers and dataclasses of those."""
-    return xxhash.xxh3_128_digest(_ENCODER.encode(parts))
 
 
 def file_digest(span: Span, cache: Cache) -> bytes:

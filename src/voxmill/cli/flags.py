@@ -3,7 +3,7 @@
 import inspect
 import tomllib
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import MISSING, Field, dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
@@ -27,7 +27,10 @@ def parameter(name: str, kind: Any, info: Any, default: Any = None) -> inspect.P
     )
 
 
-def flags(*groups: type[Any], only: Collection[str] | None = None) -> list[inspect.Parameter]:
+def flags(
+    *groups: type[Any], only: Collection[str] | None = None, underscores: bool = False
+) -> list[inspect.Parameter]:
+    """With `underscores`, a flag can be spelt as its field is, too."""
     made = []
     for group in groups:
         hints = get_type_hints(group, include_extras=True)
@@ -35,11 +38,18 @@ def flags(*groups: type[Any], only: Collection[str] | None = None) -> list[inspe
             if only is None or field.name in only:
                 hint = hints[field.name]
                 kind, text = get_args(hint) if get_origin(hint) is Annotated else (hint, None)
-                default = None if field.default is MISSING else field.default
-                flag = "--" + field.name.replace("_", "-")
-                names = f"{flag}/--no-{flag[2:]}" if default is True else flag
-                made.append(parameter(field.name, kind, typer.Option(names, help=text), default))
+                name = field.name.replace("_", "-")
+                names = [f"--{name}/--no-{name}" if field.default is True else f"--{name}"]
+                names += [f"--{field.name}"] * (underscores and name != field.name)
+                option = typer.Option(*names, help=text)
+                made.append(parameter(field.name, kind, option, _default(field)))
     return made
+
+
+def _default(field: Field[Any]) -> Any:
+    if field.default is not MISSING:
+        return field.default
+    return inspect.Parameter.empty if field.default_factory is MISSING else None
 
 
 def command_of(

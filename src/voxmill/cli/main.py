@@ -1,8 +1,10 @@
 """The `voxmill` command."""
 
+import gc
 import importlib
 import os
 import sys
+from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 import typer
@@ -25,7 +27,7 @@ class _LazyGroup(TyperGroup):
     module: ClassVar[str]
 
     def list_commands(self, ctx: Any) -> list[str]:
-        return list(importlib.import_module(self.module).names())
+        return sorted(importlib.import_module(self.module).names())
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         single = typer.Typer(**PLAIN)
@@ -66,9 +68,30 @@ def _root(
     """Turn recordings and labels into training data for voice models."""
 
 
+@app.command()
+def phonemize(
+    scheme: Annotated[str, typer.Option(help="gruut, arpabet or espeak.")],
+    file: Annotated[Path | None, typer.Argument(help="Text [default: standard input].")] = None,
+    language: Annotated[str, typer.Option(help="Such as en, de or pt-BR.")] = "en",
+    lexicon: Annotated[Path | None, typer.Option(help="Pronunciations that come first.")] = None,
+    encoding: Annotated[str, typer.Option(help="The encoding of the text.")] = "utf-8-sig",
+    cache: Annotated[Path | None, typer.Option(help="The cache folder.")] = None,
+    workers: Annotated[int | None, typer.Option(help="Worker processes.")] = None,
+) -> None:
+    """Lines of text in, lines of phonemes out."""
+    from voxmill.cli import phonemize
+    from voxmill.options import ReadOptions, RunOptions
+    from voxmill.steps.phonemes import Phonemize
+
+    reading = ReadOptions(language=language, encoding=encoding)
+    phonemize.phonemize(file, Phonemize.of(scheme, lexicon), reading, RunOptions(cache, workers))
+
+
 def main() -> None:
     # This process does no linear algebra, and starting the threads for it takes 0.1 s of CPU.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A corpus is many small objects and no cycles: the default rate of collection only costs.
+    gc.set_threshold(100_000)
     try:
         app(prog_name="voxmill")
     except (VoxmillError, OSError) as error:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
+from voxmill.corpus.ledger import Ledger
 from voxmill.pipeline.prepare import NothingWrittenError, Progress
 from voxmill.report.account import Report
 from voxmill.report.summary import summarise
@@ -17,6 +18,12 @@ def show_run(run: Callable[[Progress], Report], *, quiet: bool) -> None:
         report = run(progress)
     if not quiet:
         _print(summarise(report))
+
+
+def show_entries(ledger: Ledger) -> None:
+    """All of them, for a command that leaves no report."""
+    entries = [*ledger.warnings, *ledger.rejected]
+    _print(f"{entry.source}: {entry.code}: {entry.message}" for entry in entries)
 
 
 def show_error(error: Exception) -> None:

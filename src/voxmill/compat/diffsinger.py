@@ -1,24 +1,32 @@
 """DiffSinger's `scripts/binarize.py`."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from voxmill.errors import UsageError
 from voxmill.formats.diffsinger.inheritance import load_chain
 from voxmill.pipeline.prepare import Progress, run
 from voxmill.report.account import Report
+from voxmill.targets.diffsinger.options import AnalysisOptions
 from voxmill.targets.diffsinger.target import DiffSinger
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flags(AnalysisOptions):
+    """In place of DiffSinger's scripts/binarize.py."""
+
+    config: Annotated[Path, "The trainer's config, of v2.4 or v2.5."]
+    workers: Annotated[int | None, "Worker processes [default: one per core]."] = None
 
 
 class _Binarizer(DiffSinger):
     writes_config = False
 
 
-def binarize(config: Path, options: Mapping[str, Any], progress: Progress) -> Report:
+def call(options: dict[str, Any], progress: Progress) -> Report:
     """Write to the config's `binary_data_dir`, over whatever is there, as the original does."""
-    out = load_chain(config).settings.get("binary_data_dir")
-    if not out:
+    config = Path(options["config"])
+    if not (out := load_chain(config).settings.get("binary_data_dir")):
         raise UsageError(f"{config} has no binary_data_dir. Set it to the output folder.")
-    overrides = {"config": config, "force": True}
-    return run("diffsinger", _Binarizer, (), str(out), {**options, **overrides}, progress)
+    return run("diffsinger", _Binarizer, (), str(out), options | {"force": True}, progress)

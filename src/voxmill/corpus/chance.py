@@ -4,7 +4,7 @@ import heapq
 import math
 from collections.abc import Iterator, Sequence
 
-from voxmill.cache.digests import digest
+from voxmill.hashing import digest
 
 
 def uniform(*names: object) -> float:

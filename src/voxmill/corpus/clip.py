@@ -30,7 +30,7 @@ class Curve(msgspec.Struct, frozen=True):
         return np.frombuffer(self.data, np.float32)
 
 
-class Clip(msgspec.Struct, frozen=True, kw_only=True):
+class Clip(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A line that cannot be parsed is a clip too, with `faults` and whatever could be read."""
 
     id: str
@@ -40,8 +40,15 @@ class Clip(msgspec.Struct, frozen=True, kw_only=True):
     """Which of the run's sources that was."""
     speaker: str = ""
     language: str = ""
+    split: str = ""
+    """`train`, `valid` or `test`, where the source says."""
     audio: Span | None = None
+    listed_seconds: float | None = None
+    """How long the source says that the whole file is, which is checked and never trusted."""
+    codes: str | None = None
+    """The path of its codec tokens, where they come with the source."""
     texts: tuple[str, ...] = ()
+    """Alternative transcripts, the main one first."""
     phonemes: tuple[str, ...] = ()
     phoneme_seconds: tuple[float, ...] = ()
     word_sizes: tuple[int, ...] = ()

@@ -1,6 +1,6 @@
 """The account of a run: every clip that came in is kept or rejected."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from voxmill.corpus.clip import Clip, Fault
@@ -30,8 +30,10 @@ class Ledger:
     def kept(self) -> int:
         return self.clips_in - len(self.rejected)
 
-    def judge(self, clip: Clip, faults: Iterable[Fault]) -> bool:
+    def judge(self, clip: Clip, faults: Sequence[Fault]) -> bool:
         """Record the clip's faults, and say whether it stays. It is rejected once, for them all."""
+        if not faults:
+            return True
         grave = []
         for fault in dict.fromkeys(faults):
             if fault.rejects:

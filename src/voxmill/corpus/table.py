@@ -1,66 +1,62 @@
-"""The corpus: clips held as Arrow columns, and made into objects a batch at a time."""
+"""The corpus: clips packed end to end, so that a million clips are not a million objects.
 
-import itertools
+They are rows of MessagePack. Arrow columns hold as little, but take twenty times as long to
+turn back into clips, and every pass does that.
+"""
+
+import math
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
 
 import msgspec
-import pyarrow as pa
-from msgspec import inspect
 
 from voxmill.corpus.clip import Clip
 
-_BATCH = 256
-_SCALARS = {
-    inspect.BoolType: pa.bool_(),
-    inspect.BytesType: pa.large_binary(),
-    inspect.FloatType: pa.float64(),
-    inspect.IntType: pa.int64(),
-    inspect.StrType: pa.large_string(),
-}
+_Row = TypeVar("_Row")
 
 
-def _arrow_type(kind: inspect.Type) -> pa.DataType:
-    match kind:
-        case inspect.StructType():
-            return pa.struct([(field.name, _arrow_type(field.type)) for field in kind.fields])
-        case inspect.VarTupleType():
-            return pa.list_(_arrow_type(kind.item_type))
-        case inspect.DictType():
-            return pa.map_(_arrow_type(kind.key_type), _arrow_type(kind.value_type))
-        case inspect.UnionType():  # Always with None, which any Arrow column can hold.
-            return _arrow_type(kind.types[0])
-    return _SCALARS[type(kind)]
-
-
-_SCHEMA = pa.schema(_arrow_type(inspect.type_info(Clip)))
-
-
+@dataclass(frozen=True)
 class Corpus:
     """An immutable sequence of clips."""
 
-    def __init__(self, table: pa.Table) -> None:
-        self._table = table
+    _packed: memoryview
+    _starts: Sequence[int]
+    _ends: Sequence[int]
 
     @classmethod
     def of(cls, clips: Iterable[Clip]) -> Self:
-        remaining, batches = iter(clips), []
-        while batch := list(itertools.islice(remaining, _BATCH)):
-            rows = msgspec.to_builtins(batch, builtin_types=(bytes,))
-            batches.append(pa.RecordBatch.from_pylist(rows, _SCHEMA))
-        return cls(pa.Table.from_batches(batches, _SCHEMA))
+        packed, bounds, encoder = bytearray(), array("q", [0]), msgspec.msgpack.Encoder()
+        for clip in clips:
+            encoder.encode_into(clip, packed, -1)
+            bounds.append(len(packed))
+        return cls(memoryview(packed), bounds[:-1], bounds[1:])
 
     def __len__(self) -> int:
-        return len(self._table)
+        return len(self._starts)
 
     def __iter__(self) -> Iterator[Clip]:
-        for batch in self._table.to_batches(_BATCH):
-            yield from msgspec.convert(batch.to_pylist(maps_as_pydicts="strict"), list[Clip])
+        return self._rows(Clip)
 
-    def column(self, field: str) -> list[Any]:
-        """One field of every clip, which is far cheaper than the clips."""
-        values: list[Any] = self._table[field].to_pylist()
-        return values
+    def column(self, name: str) -> list[Any]:
+        """One field of every clip, which is cheaper than the clips."""
+        (field,) = (field for field in msgspec.structs.fields(Clip) if field.name == name)
+        default = None if field.required else getattr(Clip(id="", source=""), name)
+        projection = msgspec.defstruct("Projection", [(name, field.type, default)])
+        return [getattr(row, name) for row in self._rows(projection)]
+
+    def measurement(self, name: str) -> list[float]:
+        """One of `measured` for every clip; NaN where it is missing."""
+        return [measured.get(name, math.nan) for measured in self.column("measured")]
 
     def take(self, rows: Sequence[int]) -> Self:
-        return type(self)(self._table.take(pa.array(rows, pa.int64())))
+        """Those rows, in that order. No clip is copied."""
+        starts, ends = (
+            array("q", (own[row] for row in rows)) for own in (self._starts, self._ends)
+        )
+        return type(self)(self._packed, starts, ends)
+
+    def _rows(self, kind: type[_Row]) -> Iterator[_Row]:
+        pieces = map(self._packed.__getitem__, map(slice, self._starts, self._ends))
+        return map(msgspec.msgpack.Decoder(kind).decode, pieces)

@@ -48,6 +48,14 @@ def run_jobs(jobs: Sequence[Job]) -> list[Results]:
     return [clip.results for clip in clips]
 
 
+def run_here(step: Step, labels: object) -> Result:
+    """Run a step that needs neither audio nor another step, without a job's overhead."""
+    try:
+        return step.compute(Inputs(_NO_SOUND, labels, {}))
+    except Exception as error:
+        return _failure(f"The {step.name} step", error)
+
+
 def unreadable(span: Span, error: OSError) -> Fault:
     return Fault(
         "unreadable-audio",

@@ -3,10 +3,11 @@
 from functools import lru_cache
 
 from voxmill.audio import DECODING_VERSION
-from voxmill.cache.digests import digest, file_digest
+from voxmill.cache.digests import file_digest
 from voxmill.cache.store import Cache
 from voxmill.corpus.clip import Clip
 from voxmill.errors import ClipError
+from voxmill.hashing import digest
 from voxmill.steps.base import Step, dependencies, settings
 
 

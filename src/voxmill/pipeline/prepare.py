@@ -1,22 +1,21 @@
 """The main job: read, measure, judge, arrange, compute, write."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import msgspec
 
-from voxmill.cache.store import Cache, default_folder
-from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.clip import Clip
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError, VoxmillError
 from voxmill.options import ReadOptions, RunOptions, refuse_unknown, take
-from voxmill.pipeline.pool import ProcessPool, available_cores
-from voxmill.pipeline.runner import Outcome, Runner
+from voxmill.pipeline.runner import Outcome, Runner, open_runner
 from voxmill.report.account import Report, write_report
-from voxmill.steps.base import Step
+from voxmill.sources.registry import read_sources
 from voxmill.targets.base import Item, Request, Target
 from voxmill.targets.folder import OutputFolder
 from voxmill.targets.registry import TARGETS
@@ -45,6 +44,17 @@ def prepare(
     return run(target, TARGETS.load(target), sources, out, options)
 
 
+def read(sources: PathLike | Iterable[PathLike], **options: Any) -> Iterator[Clip]:
+    """The clips of `sources`, bad ones with their `faults`. No audio is decoded."""
+    reading = take(ReadOptions, options)
+    refuse_unknown(options)
+    return read_sources(_as_paths(sources), reading, Ledger())
+
+
+def _as_paths(sources: PathLike | Iterable[PathLike]) -> list[Path]:
+    return [Path(sources)] if isinstance(sources, str | os.PathLike) else list(map(Path, sources))
+
+
 def run(
     name: str,
     target_type: type[Target],
@@ -57,26 +67,19 @@ def run(
     running, reading = take(RunOptions, given), take(ReadOptions, given)
     own = take(target_type.options_type, given)
     refuse_unknown(given)
-    paths = [sources] if isinstance(sources, str | os.PathLike) else sources
-    request = Request([Path(path) for path in paths], Path(out), reading)
+    request = Request(_as_paths(sources), Path(out), reading)
     if request.out.is_file():
         raise UsageError(f"--out: {request.out} is a file. Name a folder.")
 
     ledger = Ledger()
-
-    def on_damage(shard: Path, cause: str) -> None:
-        message = f"Part of the cache was unreadable ({cause}), and is computed again if needed."
-        ledger.warn("cache-damaged", message, shard)
-
     target = target_type(request, own, ledger)
     corpus = Corpus.of(target.read())
     ledger.clips_in = len(corpus)
     with (
-        OutputFolder(request.out, name, force=running.force) as folder,
-        Cache(running.cache or default_folder(), on_damage) as cache,
-        ProcessPool(running.workers or available_cores()) as pool,
+        OutputFolder(request.out, target.owner or name, force=running.force) as folder,
+        open_runner(running, ledger) as runner,
     ):
-        stages = _Stages(name, target, Runner(cache, pool), progress, strict=running.strict)
+        stages = _Stages(name, target, runner, progress, strict=running.strict)
         return stages.run(corpus, folder)
 
 
@@ -90,21 +93,24 @@ class _Stages:
         self._runner = runner
         self._progress = progress
         self._strict = strict
-        self._steps: dict[str, dict[str, int]] = {}
-        self._items_written = 0
+        self._steps: dict[str, dict[str, int]] = defaultdict(lambda: {"computed": 0, "cached": 0})
+        self._items_offered = 0
 
     def run(self, corpus: Corpus, folder: OutputFolder) -> Report:
         kept = Corpus.of(self._measure_and_judge(corpus))
         summary: Mapping[str, Any] = {}
         try:
             self._require_usable()
-            summary = self._target.write(self._items(self._target.arrange(kept)), folder) or {}
+            arranged = self._target.arrange(kept)
+            self._require_usable()
+            expected = self._ledger.kept
+            summary = self._target.write(self._items(arranged), folder) or {}
             self._require_usable()
         except VoxmillError as error:
             raise self._give_up(error, summary, folder) from None
-        if self._items_written != self._ledger.kept:
+        if self._items_offered != expected:
             raise RuntimeError(
-                f"The {self._name} target wrote {self._items_written} of {self._ledger.kept} clips."
+                f"The {self._name} target wrote {self._items_offered} of {expected} clips."
             )
         report = self._report(folder.path / f"{folder.report_stem}.json", summary, written=True)
         write_report(report, folder.stage)
@@ -114,12 +120,12 @@ class _Stages:
     def _measure_and_judge(self, corpus: Corpus) -> Iterator[Clip]:
         outcomes = self._runner.run(corpus, self._target.measures)
         for outcome in self._progress(outcomes, "Measuring", len(corpus)):
-            self._count(outcome)
+            self._count(outcome, is_writing=False)
             measured = {
                 name: float(value)
                 for arrays in outcome.results.values()
                 for name, value in arrays.items()
-                if value.ndim == 0
+                if value.ndim == 0 and value.dtype.kind in "biuf"
             }
             clip = msgspec.structs.replace(outcome.clip, measured=measured)
             if self._ledger.judge(clip, [*clip.faults, *outcome.faults, *self._target.rules(clip)]):
@@ -128,19 +134,18 @@ class _Stages:
     def _items(self, corpus: Corpus) -> Iterator[Item]:
         outcomes = self._runner.run(corpus, self._target.steps)
         for outcome in self._progress(outcomes, "Writing", len(corpus)):
-            self._count(outcome, already=self._target.measures(outcome.clip).values())
+            self._count(outcome, is_writing=True)
+            self._items_offered += 1
             if self._ledger.judge(outcome.clip, outcome.faults):
-                self._items_written += 1
                 yield outcome.clip, outcome.results
 
-    def _count(self, outcome: Outcome, already: Iterable[Step] = ()) -> None:
+    def _count(self, outcome: Outcome, *, is_writing: bool) -> None:
         """Tally the steps. A measurement that is fetched again for writing is not a second hit."""
-        counted = set(already)
-        hits = [step for step in outcome.cached if step not in counted]
-        new = [step for step, result in outcome.computed.items() if not isinstance(result, Fault)]
-        for how, steps in (("cached", hits), ("computed", new)):
-            for step in steps:
-                self._steps.setdefault(step.name, {"computed": 0, "cached": 0})[how] += 1
+        for step in outcome.found:
+            if not (is_writing and step in self._target.measures(outcome.clip).values()):
+                self._steps[step.name]["cached"] += 1
+        for step in outcome.stored:
+            self._steps[step.name]["computed"] += 1
 
     def _require_usable(self) -> None:
         ledger = self._ledger

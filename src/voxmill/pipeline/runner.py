@@ -1,17 +1,21 @@
 """Streaming clips through their steps: from the cache where possible, else from an executor."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from voxmill.cache import values
-from voxmill.cache.store import Cache
+from voxmill.cache.store import Cache, default_folder
 from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.ledger import Ledger
 from voxmill.errors import ClipError
-from voxmill.pipeline.jobs import Executor, Job, Results, unreadable
+from voxmill.options import RunOptions
+from voxmill.pipeline.jobs import Executor, Job, Results, run_here, unreadable
 from voxmill.pipeline.keys import Keys
+from voxmill.pipeline.pool import ProcessPool, available_cores
 from voxmill.steps.base import Arrays, Step, dependencies
 
 # How far to look ahead of a slow clip: enough to keep the workers busy, with memory bounded.
@@ -19,22 +23,18 @@ _TASKS_PER_WORKER = 8
 _CACHED_CLIPS = 256
 
 
-@dataclass
+@dataclass(slots=True)
 class Outcome:
     """What became of one clip's steps."""
 
     clip: Clip
-    wanted: Mapping[str, Step]
-    cached: Results = field(default_factory=dict)
-    computed: Results = field(default_factory=dict)
-    faults: list[Fault] = field(default_factory=list)
-
-    @property
-    def results(self) -> dict[str, Arrays]:
-        """Of the wanted steps that succeeded, which is all of them unless there are `faults`."""
-        known = self.cached | self.computed
-        found = {name: known.get(step) for name, step in self.wanted.items()}
-        return {name: result for name, result in found.items() if isinstance(result, dict)}
+    results: dict[str, Arrays]
+    """Of the wanted steps that succeeded, which is all of them unless there are `faults`."""
+    faults: list[Fault]
+    found: Collection[Step] = ()
+    """The steps that were in the cache."""
+    stored: Collection[Step] = ()
+    """Those that are now."""
 
 
 @dataclass
@@ -47,9 +47,12 @@ class _Task:
 
 @dataclass
 class _Waiting:
-    outcome: Outcome
-    missing: dict[Step, bytes]
+    clip: Clip
+    wanted: Mapping[str, Step]
+    known: Results = field(default_factory=dict)
+    missing: dict[Step, bytes] = field(default_factory=dict)
     """The steps to compute, with their keys."""
+    faults: list[Fault] = field(default_factory=list)
     task: _Task | None = None
     place: int = 0
 
@@ -71,7 +74,11 @@ class Runner:
         queue: deque[_Waiting] = deque()
         jobs, limit = 0, 1
         for clip in clips:
-            queue.append(waiting := self._look_up(clip, steps(clip)))
+            wanted = steps(clip)
+            if not queue and all(map(_is_trivial, wanted.values())):
+                yield _run_trivial(clip, wanted)
+                continue
+            queue.append(waiting := self._look_up(clip, wanted))
             if waiting.missing:
                 batch_size = max(step.batch_size for step in waiting.missing)
                 self._enqueue(waiting, batch_size)
@@ -86,37 +93,39 @@ class Runner:
             yield self._finish(queue.popleft())
 
     def _look_up(self, clip: Clip, wanted: Mapping[str, Step]) -> _Waiting:
-        outcome = Outcome(clip, wanted)
-        missing: dict[Step, bytes] = {}
+        waiting = _Waiting(clip, wanted)
         to_find = list(reversed(list(wanted.values())))
         while to_find:
             step = to_find.pop()
-            if step in outcome.cached or step in missing:
+            if step in waiting.known or step in waiting.missing:
+                continue
+            if _is_trivial(step):
+                waiting.known[step] = run_here(step, step.labels(clip))
                 continue
             try:
                 key = self._keys.of(step, clip)
             except ClipError as error:
-                outcome.faults.append(Fault(error.code, error.message))
+                waiting.faults.append(Fault(error.code, error.message))
                 continue
             except OSError as error:
                 if clip.audio is None:
                     raise
-                outcome.faults.append(unreadable(clip.audio, error))
+                waiting.faults.append(unreadable(clip.audio, error))
                 continue
-            if (stored := self._cache.get(step.name, key)) is not None:
-                outcome.cached[step] = values.unpack(stored)
+            if step.cached and (stored := self._cache.get(step.name, key)):
+                waiting.known[step] = values.unpack(stored)
             else:  # Only now are its dependencies needed.
-                missing[step] = key
+                waiting.missing[step] = key
                 to_find.extend(dependencies(step).values())
-        return _Waiting(outcome, missing)
+        return waiting
 
     def _enqueue(self, waiting: _Waiting, batch_size: int) -> None:
-        clip, cached = waiting.outcome.clip, waiting.outcome.cached
+        clip, known = waiting.clip, waiting.known
         needed = {other for step in waiting.missing for other in dependencies(step).values()}
         labels = {step: step.labels(clip) for step in waiting.missing}
         task = waiting.task = self._filling
         waiting.place = len(task.jobs)
-        task.jobs.append(Job(clip.audio, labels, {s: cached[s] for s in needed & cached.keys()}))
+        task.jobs.append(Job(clip.audio, labels, {s: known[s] for s in needed & known.keys()}))
         if len(task.jobs) >= batch_size:
             self._submit()
 
@@ -126,20 +135,53 @@ class Runner:
             self._filling = _Task()
 
     def _finish(self, waiting: _Waiting) -> Outcome:
-        outcome = waiting.outcome
         if waiting.task is self._filling:
             self._submit()
+        computed: Results = {}
         if waiting.task and (future := waiting.task.future):
-            while not wait([future], timeout=0.5).done:
+            while not future.done() and not wait([future], timeout=0.5).done:
                 self._cache.flush_if_due()
-            outcome.computed = future.result()[waiting.place]
-        for step, result in outcome.computed.items():
-            if not isinstance(result, Fault):
+            computed = future.result()[waiting.place]
+        found, stored = [step for step in waiting.known if step.cached], []
+        for step, result in computed.items():
+            if step.cached and not isinstance(result, Fault):
                 self._cache.put(step.name, waiting.missing[step], values.pack(result))
-        for step, result in (outcome.cached | outcome.computed).items():
-            if not isinstance(result, dict):
-                outcome.faults.append(_fault(result, step, outcome.clip))
-        return outcome
+                stored.append(step)
+        clip, known = waiting.clip, waiting.known | computed
+        wanted = {name: known.get(step) for name, step in waiting.wanted.items()}
+        results = {name: result for name, result in wanted.items() if isinstance(result, dict)}
+        faults = [_fault(r, step, clip) for step, r in known.items() if not isinstance(r, dict)]
+        return Outcome(clip, results, waiting.faults + faults, found, stored)
+
+
+def _is_trivial(step: Step) -> bool:
+    """Whether it costs less than a look-up or a trip to a worker."""
+    return not (step.cached or step.audio_format() or dependencies(step))
+
+
+def _run_trivial(clip: Clip, wanted: Mapping[str, Step]) -> Outcome:
+    outcome = Outcome(clip, {}, [])
+    for name, step in wanted.items():
+        if isinstance(result := run_here(step, step.labels(clip)), dict):
+            outcome.results[name] = result
+        else:
+            outcome.faults.append(_fault(result, step, clip))
+    return outcome
+
+
+@contextmanager
+def open_runner(options: RunOptions, ledger: Ledger) -> Iterator[Runner]:
+    """A runner on the cache and the workers that the options ask for."""
+
+    def on_damage(shard: Path, cause: str) -> None:
+        message = f"Part of the cache was unreadable ({cause}), and is computed again if needed."
+        ledger.warn("cache-damaged", message, shard)
+
+    with (
+        Cache(options.cache or default_folder(), on_damage) as cache,
+        ProcessPool(options.workers or available_cores()) as pool,
+    ):
+        yield Runner(cache, pool)
 
 
 def _fault(failure: ClipError | Fault, step: Step, clip: Clip) -> Fault:

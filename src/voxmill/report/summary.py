@@ -19,11 +19,12 @@ def summarise(report: Report) -> Iterator[str]:
         yield f"Steps, computed/cached: {', '.join(tallies)}"
     if report.written:
         splits = [
-            f"{name} {size['items']} ({_duration(size['seconds'])})"
+            f"{name} {size['items']}{_duration(size.get('seconds'))}"
             for name, size in report.summary.get("splits", {}).items()
         ]
+        length = _duration(report.summary.get("seconds"))
         items = f" Items: {', '.join(splits)}." if splits else ""
-        yield f"Kept {report.kept} of {report.clips_in} clips.{items} Report: {report.path}"
+        yield f"Kept {report.kept} of {report.clips_in} clips{length}.{items} Report: {report.path}"
 
 
 def _entries(title: str, entries: Sequence[Entry]) -> Iterator[str]:
@@ -44,7 +45,9 @@ def _coverage(kind: str, counts: Mapping[str, int]) -> str:
     return f"{kind.capitalize()}: {len(used)} of {len(counts)} used; rarest: {rarest}"
 
 
-def _duration(seconds: float) -> str:
+def _duration(seconds: float | None) -> str:
+    if not seconds:
+        return ""
     if seconds < 120:
-        return f"{seconds:.1f} s"
-    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+        return f" ({seconds:.1f} s)"
+    return f" ({seconds / 60:.1f} min)" if seconds < 7200 else f" ({seconds / 3600:.1f} h)"

@@ -1,12 +1,15 @@
 """What a source is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from voxmill.corpus.clip import Clip
 from voxmill.corpus.ledger import Ledger
+from voxmill.errors import UsageError
 from voxmill.options import ReadOptions
+
+_NO_ONES_NAME = {"raw", "wav", "wavs", "audio", "audios", "clips", "flac", "mp3"}
 
 
 class Source(ABC):
@@ -15,12 +18,35 @@ class Source(ABC):
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self.path = path
         self.options = options
+        self.speaker = options.speaker or speaker_of(path if path.is_dir() else path.parent)
+        """Of the clips that name none."""
 
     @classmethod
     @abstractmethod
-    def recognises(cls, path: Path) -> bool:
+    def recognises(cls, path: Path, options: ReadOptions) -> bool:
         """Whether `path` looks like this layout."""
 
     @abstractmethod
     def clips(self, ledger: Ledger) -> Iterator[Clip]:
         """Every clip, a bad one with its `faults`. `ledger` takes warnings about the whole."""
+
+
+def require_exists(path: Path) -> Path:
+    if not path.exists():
+        raise UsageError(f"{path} does not exist (the working directory is {Path.cwd()}).")
+    return path
+
+
+def speaker_of(folder: Path) -> str:
+    """A folder's name, or its parent's if it is called something like `wavs`."""
+    folder = folder.resolve()
+    return folder.parent.name if folder.name.lower() in _NO_ONES_NAME else folder.name
+
+
+def distinct_names(paths: Sequence[Path]) -> list[str]:
+    """As few of each path's last parts as tell it from the others."""
+    parts = [path.resolve().parts for path in paths]
+    depth = 1
+    while len({own[-depth:] for own in parts}) < len(set(parts)):
+        depth += 1
+    return ["/".join(own[-depth:]) for own in parts]

@@ -14,7 +14,7 @@ from voxmill.formats.diffsinger.config import CURVES
 from voxmill.formats.diffsinger.ds import Segments
 from voxmill.formats.table import Row, read_table
 from voxmill.options import ReadOptions
-from voxmill.sources.base import Source
+from voxmill.sources.base import Source, require_exists
 from voxmill.sources.listing import Listing
 
 TABLE = "transcriptions.csv"
@@ -55,16 +55,17 @@ class DiffSingerRaw(Source):
         self._segments = Segments(Listing(self.path / "ds", (".ds",)) if self._needs.curves else {})
 
     @classmethod
-    def recognises(cls, path: Path) -> bool:
+    def recognises(cls, path: Path, options: ReadOptions) -> bool:
         return path.name == TABLE or (path / TABLE).is_file()
 
     def clips(self, ledger: Ledger) -> Iterator[Clip]:
-        lines: dict[str, int] = {}
+        lines: dict[str | Path, int] = {}
         unlisted = dict.fromkeys(self._audio.values())
         for row in self._rows():
             name = row.cells.get("name", "")
-            unlisted.pop(self._audio.get(name, self._table), None)
-            yield self._clip(name, row, first_line=lines.setdefault(name, row.line))
+            if audio := self._audio.get(name):
+                unlisted.pop(audio, None)
+            yield self._clip(name, row, first_line=lines.setdefault(audio or name, row.line))
         if unlisted:
             names = ", ".join(path.name for path in list(unlisted)[:10])
             message = f"{len(unlisted)} audio files have no row, and are left out: {names}"
@@ -79,7 +80,7 @@ class DiffSingerRaw(Source):
         return filled
 
     def _rows(self) -> Iterator[Row]:
-        return read_table(self._table, self.options.encoding, key="name", columns=_COLUMNS)
+        return read_table(self._table, self.options.encoding, keys=["name"], columns=_COLUMNS)
 
     def _cells(self, row: Row, faults: list[Fault]) -> dict[str, str]:
         try:
@@ -90,11 +91,12 @@ class DiffSingerRaw(Source):
 
     def _clip(self, name: str, row: Row, first_line: int) -> Clip:
         source = f"{self._table}:{row.line}"
-        if problem := row.problem or (not name and "The row has no name. Name its audio file."):
-            return Clip(id=name, source=source, faults=(Fault("bad-row", problem),))
+        if row.problem or not name:
+            problem = row.problem or ("bad-row", "The row has no name. Name its audio file.")
+            return Clip(id=name, source=source, faults=(Fault(*problem),))
         faults = []
         if first_line != row.line:
-            message = f"Line {first_line} has the name {name!r} too. Rename or delete one of them."
+            message = f"Line {first_line} is for {name!r} too. Rename or delete one of them."
             faults.append(Fault("repeated-name", message))
         fields = self._parse(self._cells(row, faults), faults)
         faults.extend(_count_faults(fields))
@@ -103,7 +105,7 @@ class DiffSingerRaw(Source):
         return Clip(
             id=name,
             source=source,
-            speaker=self.options.speaker or speaker_of(self.path),
+            speaker=self.options.speaker or self.speaker,
             language=self.options.language or "",
             audio=audio,
             faults=tuple(faults),
@@ -145,18 +147,10 @@ class DiffSingerRaw(Source):
 
 def raw_folder(path: Path) -> Path:
     """The dataset's folder, given that or its table."""
-    folder = path.parent if path.name == TABLE else path
-    if not folder.exists():
-        raise UsageError(f"{folder} does not exist (the working directory is {Path.cwd()}).")
+    folder = require_exists(path.parent if path.name == TABLE else path)
     if not (folder / TABLE).is_file():
         raise UsageError(f"{folder} has no {TABLE}. Name the folder that holds it and wavs/.")
     return folder
-
-
-def speaker_of(folder: Path) -> str:
-    """DiffSinger's users keep a voice in `<name>/raw`."""
-    folder = folder.resolve()
-    return folder.parent.name if folder.name.lower() == "raw" else folder.name
 
 
 def _count_faults(fields: dict[str, Any]) -> Iterator[Fault]:

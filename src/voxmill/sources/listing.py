@@ -4,6 +4,15 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+AUDIO = (
+    *(".wav", ".flac", ".aiff", ".aif", ".opus", ".ogg", ".oga", ".m4a", ".mp3", ".aac", ".wma"),
+    *(".mp4", ".mkv", ".mka", ".webm", ".mov", ".avi", ".m4v", ".m4b"),
+)
+"""Of two files with one stem, the earlier of these is used."""
+CODES = ".npy"
+TEXTGRID = ".textgrid"
+NOT_LISTS = (*AUDIO, CODES, TEXTGRID)
+
 
 class Listing(Mapping[str, Path]):
     """The files under a folder that have one of `extensions`, by relative path without it.
@@ -24,14 +33,14 @@ class Listing(Mapping[str, Path]):
             self._exact.setdefault(path.relative_to(folder).with_suffix("").as_posix(), path)
         self._loose: dict[str, list[Path]] = {}
         for name, path in self._exact.items():
-            self._loose.setdefault(_loosely(name), []).append(path)
+            self._loose.setdefault(loosely(name), []).append(path)
 
     def __getitem__(self, name: str) -> Path:
         stem, dot, extension = name.rpartition(".")
         for spelling in (name, stem) if dot + extension.lower() in self._extensions else (name,):
             if spelling in self._exact:
                 return self._exact[spelling]
-            if len(paths := self._loose.get(_loosely(spelling), [])) == 1:
+            if len(paths := self._loose.get(loosely(spelling), [])) == 1:
                 return paths[0]
         raise KeyError(name)
 
@@ -42,5 +51,5 @@ class Listing(Mapping[str, Path]):
         return len(self._exact)
 
 
-def _loosely(name: str) -> str:
+def loosely(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold().replace("\\", "/")

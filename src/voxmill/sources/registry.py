@@ -3,19 +3,27 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import msgspec
-
 from voxmill.corpus.clip import Clip
 from voxmill.corpus.ledger import Ledger
 from voxmill.errors import UsageError
 from voxmill.options import ReadOptions
 from voxmill.registry import Registry
-from voxmill.sources.base import Source
+from voxmill.sources.base import Source, require_exists
+from voxmill.sources.combine import combine
 
+# The first to recognise a path reads it, so the particular come before the general.
 SOURCES: Registry[Source] = Registry(
     "source",
     {
         "diffsinger": "voxmill.sources.diffsinger:DiffSingerRaw",
+        "kaldi": "voxmill.sources.kaldi:Kaldi",
+        "soundstorm": "voxmill.sources.soundstorm:SoundStormTexts",
+        "jsonl": "voxmill.sources.jsonl:JsonLines",
+        "table": "voxmill.sources.table:Table",
+        "list": "voxmill.sources.bars:BarList",
+        "ljspeech": "voxmill.sources.bars:LjSpeech",
+        "piper": "voxmill.sources.bars:Piper",
+        "folder": "voxmill.sources.folder:Folder",
     },
 )
 
@@ -23,24 +31,17 @@ SOURCES: Registry[Source] = Registry(
 def read_sources(paths: Sequence[Path], options: ReadOptions, ledger: Ledger) -> Iterator[Clip]:
     if not paths:
         raise UsageError("Name at least one source.")
-    return join([_open(path, options) for path in paths], ledger)
-
-
-def join(sources: Sequence[Source], ledger: Ledger) -> Iterator[Clip]:
-    """The clips of all. Where there are several, an id starts with its source's number: `1:a`."""
-    for number, source in enumerate(sources):
-        prefix = f"{number}:" if len(sources) > 1 else ""
-        for clip in source.clips(ledger):
-            yield msgspec.structs.replace(clip, id=prefix + clip.id, dataset=number)
+    return combine([_open(path, options) for path in paths], ledger)
 
 
 def _open(path: Path, options: ReadOptions) -> Source:
-    if not path.exists():
-        raise UsageError(f"{path} does not exist.")
+    require_exists(path)
     if options.format:
         return SOURCES.load(options.format)(path, options)
-    names = [name for name in SOURCES.names() if SOURCES.load(name).recognises(path)]
-    if len(names) != 1:
-        choices = ", ".join(names or SOURCES.names())
-        raise UsageError(f"The layout of {path} is not clear. Name it with --format: {choices}")
-    return SOURCES.load(names[0])(path, options)
+    for name in SOURCES.names():
+        if (source := SOURCES.load(name)).recognises(path, options):
+            return source(path, options)
+    raise UsageError(
+        f"The layout of {path} is not clear. A table needs a header with a column such as `path`; "
+        f"for anything else, name the layout with --format: {', '.join(SOURCES.names())}."
+    )

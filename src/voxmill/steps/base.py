@@ -13,7 +13,7 @@ from voxmill.errors import ClipError
 Arrays: TypeAlias = dict[str, Array]
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Inputs:
     """All that a step sees of a clip. Its cache key covers exactly this."""
 
@@ -30,13 +30,16 @@ class Step(ABC):
     """A computation from a clip to named arrays.
 
     A step is a value: a frozen dataclass whose fields are its settings. A field that holds another
-    step is a dependency. Equal steps give equal results, wherever and whenever they run.
+    step is a dependency. Equal steps give equal results, wherever and whenever they run;
+    a field with `compare=False`, such as the path of a file whose hash is a field, is no setting.
     """
 
     name: ClassVar[str]
     """Its name in the report and in the cache."""
     version: ClassVar[int] = 1
     """Raise it whenever the same inputs would give another result."""
+    cached: ClassVar[bool] = True
+    """False for a result that costs less to make again than to look up or to store."""
     batch_size: ClassVar[int] = 1
     """How many clips it would like `compute_batch` to get."""
 
@@ -65,7 +68,7 @@ class Step(ABC):
 
 
 def settings(step: Step) -> dict[str, object]:
-    values = {field.name: getattr(step, field.name) for field in fields(step)}
+    values = {field.name: getattr(step, field.name) for field in fields(step) if field.compare}
     return {name: value for name, value in values.items() if not isinstance(value, Step)}
 
 

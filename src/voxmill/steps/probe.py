@@ -8,7 +8,7 @@ from voxmill.audio.sound import AudioFormat
 from voxmill.errors import ClipError
 from voxmill.steps.base import Arrays, Inputs, Step
 
-_SILENT_PEAK = 1e-3
+_SILENT_PEAK, _LOUDEST_PEAK = 1e-3, 16
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,12 @@ class Probe(Step):
                 "silent-audio",
                 "The audio is silent: with its channels averaged, it never reaches -60 dB. "
                 "Export it again, from the right track.",
+            )
+        if (peak := np.abs(samples).max()) > _LOUDEST_PEAK:
+            raise ClipError(
+                "bad-audio",
+                f"The samples reach {peak:g}, where full scale is 1, as when integers are saved "
+                "as floating point. Export it again.",
             )
         facts = {"samples": len(samples), "rate": rate, "seconds": len(samples) / rate}
         return {name: np.asarray(value) for name, value in facts.items()}

@@ -38,6 +38,8 @@ class Target(ABC):
 
     options_type: ClassVar[type[Any]] = _NoOptions
     """A dataclass. Each field, `Annotated[type, "help text"]` with a default, becomes a flag."""
+    owner: str | None = None
+    """Set where several runs of one target share a folder, to tell their files apart."""
 
     def __init__(self, request: Request, options: Any, ledger: Ledger) -> None:
         """Raise `UsageError` here for whatever would make the run pointless."""

@@ -5,22 +5,21 @@ share a folder with each other and with the trainer's checkpoints.
 """
 
 import os
-import re
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
 import filelock
 import msgspec
 
-from voxmill.cache.digests import digest
 from voxmill.errors import VoxmillError
+from voxmill.formats.names import is_portable
+from voxmill.hashing import digest
 
 _FORMAT = 1
 _REPORT = "voxmill-report"
-_REFUSED_BY_WINDOWS = re.compile(
-    r'[<>:"\\|?*\x00-\x1f]|[. ]$|^$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.IGNORECASE
-)
+_SMALL = 4096  # There can be a file this small for every clip: too many to wait on the disk for.
 
 
 class _Listing(msgspec.Struct):
@@ -47,6 +46,8 @@ class OutputFolder:
         self._owner = owner
         self._staged: dict[str, Path] = {}
         self._folded: set[str] = set()
+        self._small: set[str] = set()
+        self._spared: set[Path] = set()
         self._editable: dict[str, set[str]] = {}
 
     def __enter__(self) -> Self:
@@ -71,7 +72,7 @@ class OutputFolder:
 
     def stage(self, name: str) -> Path:
         """Where to write the file that will be `name`, a relative path with forward slashes."""
-        if any(_REFUSED_BY_WINDOWS.search(part) for part in name.split("/")):
+        if not is_portable(name):
             raise VoxmillError(f"{name!r} is not a file name that every system accepts.")
         if name.casefold() in self._folded:
             raise VoxmillError(f"Two output files are named {name!r}, letter case aside.")
@@ -81,13 +82,20 @@ class OutputFolder:
         return self._staged[name]
 
     def write(self, name: str, content: bytes, *, editable: bool = False) -> None:
-        """Stage a small file. An `editable` one is never deleted, nor replaced once edited."""
+        """Stage a small file. An `editable` one is left to the user once they have edited it."""
         existing = self.path / name
-        if not self._is_ours(name) and existing.is_file() and existing.read_bytes() == content:
+        is_foreign = existing.is_file() and not self._is_ours(name)
+        if is_foreign and existing.read_bytes() == content:
             return  # It may be the very input that was copied, so it stays the user's.
         self.stage(name).write_bytes(content)
+        if len(content) < _SMALL:
+            self._small.add(name)
         if editable:
             self._editable[name] = {digest(content).hex()}
+
+    def spare(self, inputs: Iterable[Path]) -> None:
+        """Never remove these: the run has read them, though it may no longer write them."""
+        self._spared |= {path.resolve() for path in inputs}
 
     def require_replaceable(self, name: str) -> None:
         existing = self.path / name
@@ -99,6 +107,11 @@ class OutputFolder:
         if name in self._listing.editable:
             reason = "has been edited since voxmill wrote it"
         raise VoxmillError(f"{existing} {reason}. Move it away, or replace it with --force.")
+
+    def strays(self, pattern: str) -> list[str]:
+        """The files at any depth that match `pattern`, and that this run will leave as they are."""
+        names = (path.relative_to(self.path).as_posix() for path in self.path.rglob(pattern))
+        return sorted(set(names) - self._staged.keys() - self._listing.files)
 
     @property
     def report_stem(self) -> str:
@@ -115,22 +128,24 @@ class OutputFolder:
         """Forget what has been staged."""
         shutil.rmtree(self._staging, ignore_errors=True)
         self._staging.mkdir(exist_ok=True)
-        self._staged, self._folded, self._editable = {}, set(), {}
+        self._staged, self._folded, self._small, self._editable = {}, set(), set(), {}
 
     def publish(self, *, replace_output: bool = True) -> None:
         """Name the staged files, the report last, and remove those that are no longer written."""
         old, report = self._listing, f"{self.report_stem}.json"
         for name, staged in self._staged.items():
             self.require_replaceable(name)
-            _sync(staged)
+            if name not in self._small:
+                _sync(staged)
         files = self._staged.keys() - self._editable.keys()
         either = {name: old.editable.get(name, set()) | new for name, new in self._editable.items()}
         self._save(old.files | files, old.editable | either)
 
         if replace_output:
             (self.path / report).unlink(missing_ok=True)
-            for name in old.files - self._staged.keys():
-                (self.path / name).unlink(missing_ok=True)
+            for name in (old.files | old.editable.keys()) - self._staged.keys():
+                if self._is_ours(name) and (self.path / name).resolve() not in self._spared:
+                    (self.path / name).unlink(missing_ok=True)
         for name in sorted(self._staged, key=lambda name: name == report):
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
             self._staged[name].replace(self.path / name)
@@ -155,8 +170,8 @@ class OutputFolder:
             raise self._bad_listing(f"is damaged ({error})") from None
         if listing.version != _FORMAT:
             raise self._bad_listing("comes from a newer voxmill")
-        names = [listing.report, *listing.files]
-        if any(_REFUSED_BY_WINDOWS.search(part) for name in names for part in name.split("/")):
+        names = [listing.report, *listing.files, *listing.editable]
+        if not all(map(is_portable, names)):
             raise self._bad_listing("names a file outside the folder")
         return listing
 

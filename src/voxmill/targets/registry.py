@@ -11,5 +11,7 @@ TARGETS: "Registry[Target]" = Registry(
     "target",
     {
         "diffsinger": "voxmill.targets.diffsinger.target:DiffSinger",
+        "fish-speech": "voxmill.targets.fish_speech:FishSpeech",
+        "manifest": "voxmill.targets.manifest:Manifest",
     },
 )

@@ -159,6 +159,11 @@ class Config(Struct, kw_only=True):
         names = (str(dataset.speaker) for dataset in self.datasets)
         return dict(zip(names, self.speaker_ids(), strict=True))
 
+    @property
+    def has_numeric_prefix(self) -> bool:
+        lists = [self.test_prefixes, *(dataset.test_prefixes for dataset in self.datasets)]
+        return any(not isinstance(rule, str) for rules in lists for rule in rules or ())
+
     def validation_rules(self) -> list[str]:
         if self.is_legacy:
             return [str(rule) for rule in self.test_prefixes or ()]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from voxmill.errors import UsageError
 from voxmill.formats.diffsinger.config import Config
+from voxmill.formats.names import is_portable
 
 
 def require_consistent(config: Config, languages: Sequence[str]) -> None:
@@ -24,6 +25,9 @@ def _voices(config: Config, languages: Sequence[str]) -> _Checks:
         len(languages) <= config.num_lang,
         f"{len(languages)} dictionaries need num_lang: {len(languages)}.",
     )
+    for language in languages:
+        is_usable = "/" not in language and is_portable(f"dictionary-{language}.txt")
+        yield is_usable, f"The language {language!r} must do as part of a file name."
     for dataset, number in zip(config.datasets, ids, strict=True):
         yield (
             by_name[str(dataset.speaker)] == number,

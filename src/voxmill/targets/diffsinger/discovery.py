@@ -1,5 +1,6 @@
 """Working out from the raw folders what a config would otherwise say."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,7 +9,8 @@ from voxmill.errors import UsageError
 from voxmill.formats.diffsinger.config import CURVES, DEFAULT_LANGUAGE, Config, Kind
 from voxmill.formats.diffsinger.inheritance import TRAINER_BASES, Settings
 from voxmill.options import ReadOptions
-from voxmill.sources.diffsinger import DiffSingerRaw, Needs, speaker_of
+from voxmill.sources.base import distinct_names, speaker_of
+from voxmill.sources.diffsinger import DiffSingerRaw, Needs
 
 # Stated in the config, since the trainer's own defaults for them differ between its releases.
 _ANALYSIS_KEYS = ("audio_sample_rate", "hop_size", "win_size", "fft_size", "pe", "f0_min", "f0_max")
@@ -66,6 +68,8 @@ def nearby_dictionaries(folder: Path, language: str | None) -> dict[str, list[Pa
             if "dict" in path.stem.lower() and path.suffix.lower() == ".txt"
             if not path.name.startswith(".")
         ]
+        if (place / ".voxmill").is_dir():  # An output folder, with voxmill's own copies in it.
+            files = [path for path in files if not _language_of(path)] or files
         plain = [path for path in files if path.stem.lower() == "dictionary"]
         if len(plain) == 1 or len(files) == 1:
             path = (plain or files)[0]
@@ -81,21 +85,40 @@ def nearby_dictionaries(folder: Path, language: str | None) -> dict[str, list[Pa
 
 
 def describe_datasets(
-    folders: Sequence[Path], languages: Sequence[Sequence[str]], reading: ReadOptions
+    folders: Sequence[Path],
+    languages: Sequence[Sequence[str]],
+    reading: ReadOptions,
+    ledger: Ledger,
 ) -> Settings:
     """`languages` holds, for each folder, those that it has a dictionary for."""
-    speakers = [reading.speaker or speaker_of(folder) for folder in folders]
-    if not reading.speaker and len(set(speakers)) < len(speakers):
-        speakers = [f"{f.resolve().parent.name}-{f.resolve().name}" for f in folders]
+    speakers = [reading.speaker] * len(folders) if reading.speaker else _speakers(folders, ledger)
     ids = {speaker: number for number, speaker in enumerate(dict.fromkeys(speakers))}
     datasets = []
     for folder, speaker, choices in zip(folders, speakers, languages, strict=True):
         language = choices[0] if len(choices) == 1 else reading.language
         if language not in choices:
-            raise UsageError(f"Say with --language which {folder} is in: {', '.join(choices)}")
+            raise UsageError(
+                f"{folder} has dictionaries for {' and '.join(choices)}. Put into each raw folder "
+                "the one for its language, or, if all are in one language, name it with --language."
+            )
         entry = {"raw_data_dir": folder.resolve().as_posix(), "speaker": speaker}
         datasets.append(entry | {"spk_id": ids[speaker], "language": language})
     return {"datasets": datasets, "num_spk": len(ids), "use_spk_id": len(ids) > 1}
+
+
+def _speakers(folders: Sequence[Path], ledger: Ledger) -> list[str]:
+    speakers = [speaker_of(folder) for folder in folders]
+    for name in [name for name, count in Counter(speakers).items() if count > 1]:
+        rows = [row for row, speaker in enumerate(speakers) if speaker == name]
+        longer = [path.replace("/", "-") for path in distinct_names([folders[r] for r in rows])]
+        for row, speaker in zip(rows, longer, strict=True):
+            speakers[row] = speaker
+        message = (
+            f"Several folders are called {name!r}, and became the speakers {', '.join(longer)}. "
+            "If they are one singer, say so with --speaker or a config."
+        )
+        ledger.warn("speakers-renamed", message)
+    return speakers
 
 
 def _language_of(dictionary: Path) -> str | None:

@@ -8,7 +8,24 @@ from voxmill.errors import UsageError
 
 
 @dataclass(frozen=True)
-class DiffSingerOptions:
+class AnalysisOptions:
+    """Those that the compat command has too."""
+
+    engine: Annotated[
+        Literal["voxmill", "pyworld"], "What separates harmonics from noise. pyworld is an extra."
+    ] = "voxmill"
+    length_tolerance: Annotated[
+        float, "Reject a clip whose labels and audio differ by more seconds than this."
+    ] = 0.1
+    seed: Annotated[int, "Decides the augmented copies."] = 0
+
+    def __post_init__(self) -> None:
+        if not self.length_tolerance >= 0:
+            raise UsageError(f"--length-tolerance must be 0 or more, not {self.length_tolerance}.")
+
+
+@dataclass(frozen=True)
+class DiffSingerOptions(AnalysisOptions):
     kind: Annotated[
         Literal["variance", "acoustic"] | None,
         "The model to prepare for [default: the config's, or variance].",
@@ -22,14 +39,3 @@ class DiffSingerOptions:
         "Any of energy, breathiness, voicing and tension, with commas; or all, or none "
         "[default: the config's, or breathiness,voicing,tension].",
     ] = None
-    engine: Annotated[
-        Literal["voxmill", "pyworld"], "What separates harmonics from noise. pyworld is an extra."
-    ] = "voxmill"
-    length_tolerance: Annotated[
-        float, "Reject a clip whose labels and audio differ by more seconds than this."
-    ] = 0.1
-    seed: Annotated[int, "Decides the augmented copies."] = 0
-
-    def __post_init__(self) -> None:
-        if not self.length_tolerance >= 0:
-            raise UsageError(f"--length-tolerance must be 0 or more, not {self.length_tolerance}.")

@@ -24,6 +24,7 @@ from voxmill.targets.diffsinger import discovery
 from voxmill.targets.diffsinger.consistency import require_consistent
 from voxmill.targets.diffsinger.options import DiffSingerOptions
 
+CONFIG = "config.yaml"
 # The trainer's guide: energy is the sum of breathiness and voicing, so never use all three.
 _DEFAULT_CURVES = "breathiness,voicing,tension"
 
@@ -34,7 +35,8 @@ class Setup:
     dictionaries: Mapping[str, Dictionary]
     own: Settings
     """What the config that voxmill writes has to state."""
-    inherited_files: set[Path]
+    config_files: set[Path]
+    dictionary_files: Mapping[str, Sequence[Path]]
 
     def dictionary_name(self, language: str) -> str:
         return "dictionary.txt" if self.config.is_legacy else f"dictionary-{language}.txt"
@@ -43,7 +45,9 @@ class Setup:
         """A config that trains on `out`. `picked` are validation clips, by dataset and name."""
         # The trainer runs in its own folder, so every path is absolute.
         out = out.resolve()
-        copies = {key: (out / self.dictionary_name(key)).as_posix() for key in self.dictionaries}
+        dictionaries = {
+            key: self._dictionary_path(key, out).as_posix() for key in self.dictionaries
+        }
         settings = self.own | {"binary_data_dir": out.as_posix()}
         datasets = msgspec.to_builtins(self.config.datasets)
         for number, dataset in enumerate(datasets):
@@ -52,18 +56,26 @@ class Setup:
             dataset["test_prefixes"] = names if picked else dataset["test_prefixes"] or []
         if self.config.is_legacy:
             settings["raw_data_dir"] = [dataset["raw_data_dir"] for dataset in datasets]
-            settings["dictionary"] = copies.popitem()[1]
+            settings["dictionary"] = dictionaries.popitem()[1]
             if picked:
                 settings["test_prefixes"] = [f"{number}:{name}" for number, name in picked]
         else:
-            settings |= {"dictionaries": copies, "datasets": datasets}
+            settings |= {"dictionaries": dictionaries, "datasets": datasets}
         return yaml.safe_dump(settings, allow_unicode=True, sort_keys=False).encode()
+
+    def _dictionary_path(self, language: str, out: Path) -> Path:
+        """The user's own file, so that their edits count, unless the trainer needs the copy."""
+        if self.dictionaries[language].original:
+            return self.dictionary_files[language][0].resolve()
+        return out / self.dictionary_name(language)
 
 
 def set_up(request: Request, options: DiffSingerOptions, ledger: Ledger) -> Setup:
     folders = [raw_folder(path) for path in request.sources]
     if len({folder.resolve() for folder in folders}) < len(folders):
         raise UsageError("The same raw folder is named twice.")
+    if request.reading.format not in (None, "diffsinger"):
+        raise UsageError("--format: DiffSinger reads its own raw folders, and no other layout.")
     if options.config:
         chain = load_chain(options.config)
         own: Settings = {"base_config": [options.config.resolve().as_posix()]}
@@ -87,7 +99,9 @@ def set_up(request: Request, options: DiffSingerOptions, ledger: Ledger) -> Setu
         each = [
             files or discovery.nearby_dictionaries(f, request.reading.language) for f in folders
         ]
-        own |= discovery.describe_datasets(folders, [list(f) for f in each], request.reading)
+        own |= discovery.describe_datasets(
+            folders, [list(f) for f in each], request.reading, ledger
+        )
         files = {key: [p for f in each for p in f.get(key, [])] for found in each for key in found}
         own |= {"num_lang": len(files), "use_lang_id": len(files) > 1}
         own = {key: value for key, value in own.items() if not _is_granted(key, value, chain)}
@@ -96,9 +110,26 @@ def set_up(request: Request, options: DiffSingerOptions, ledger: Ledger) -> Setu
 
     config = parse_config(overlay(chain.settings, own))
     require_consistent(config, list(files))
+    if (request.out / CONFIG).resolve() in chain.files:
+        _require_followed(chain, own, options, request.out, ledger)
     _warn_of_assumptions(config, chain, options.config, ledger)
     dictionaries = {language: _read(paths, ledger) for language, paths in files.items()}
-    return Setup(config, dictionaries, own, chain.files)
+    return Setup(config, dictionaries, own, chain.files, files)
+
+
+def _require_followed(
+    chain: Chain, own: Settings, options: DiffSingerOptions, out: Path, ledger: Ledger
+) -> None:
+    """The output's own config is an input here, so it cannot be brought in line with the data."""
+    stated, used = (parse_config(overlay(chain.settings, over)) for over in ({}, own))
+    if stated != used or options.dictionary:
+        raise UsageError(
+            f"{out / CONFIG} would no longer describe the data. Make the change in that file, "
+            "or write to another --out."
+        )
+    if Path(str(chain.settings.get("binary_data_dir"))).resolve() != out.resolve():
+        message = f"Its binary_data_dir is not {out}, where the data is. Correct it."
+        ledger.warn("config-points-elsewhere", message, options.config)
 
 
 def _is_granted(key: str, needed: object, chain: Chain) -> bool:

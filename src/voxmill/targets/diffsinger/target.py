@@ -1,12 +1,14 @@
 """The DiffSinger target."""
 
 import dataclasses
+import itertools
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, ClassVar
 
+import msgspec
 import numpy as np
 
 from voxmill.corpus.clip import Clip, Fault
@@ -16,7 +18,6 @@ from voxmill.errors import VoxmillError
 from voxmill.formats.diffsinger.binary import Example, SplitWriter
 from voxmill.formats.diffsinger.tokens import TokenTable
 from voxmill.sources.diffsinger import DiffSingerRaw, Needs
-from voxmill.sources.registry import join
 from voxmill.steps.base import Arrays, Step
 from voxmill.steps.probe import Probe
 from voxmill.targets.base import Item, Request, Target
@@ -27,11 +28,9 @@ from voxmill.targets.diffsinger.augment import Copy, plan_copies
 from voxmill.targets.diffsinger.coverage import Coverage
 from voxmill.targets.diffsinger.options import DiffSingerOptions
 from voxmill.targets.diffsinger.rules import Rules
-from voxmill.targets.diffsinger.setup import set_up
+from voxmill.targets.diffsinger.setup import CONFIG, set_up
 from voxmill.targets.diffsinger.variance import variance_attributes
 from voxmill.targets.folder import OutputFolder
-
-_CONFIG = "config.yaml"
 
 
 class DiffSinger(Target):
@@ -62,16 +61,17 @@ class DiffSinger(Target):
         self._copies: dict[str, list[Copy]] = {}
 
     def read(self) -> Iterator[Clip]:
-        sources = []
-        for dataset in self._config.datasets:
-            voice = {"speaker": str(dataset.speaker), "language": dataset.language}
-            reading = dataclasses.replace(self.request.reading, **voice)
-            sources.append(DiffSingerRaw(Path(dataset.raw_data_dir), reading, self._needs()))
-        for clip in join(sources, self.ledger):
-            # A missing model or package stops the run now, and only if some clip needs it.
-            for step in self._analysis.steps(clip).values() if clip.audio else ():
-                step.environment()
-            yield clip
+        for number, dataset in enumerate(self._config.datasets):
+            reading = dataclasses.replace(
+                self.request.reading, speaker=str(dataset.speaker), language=dataset.language
+            )
+            source = DiffSingerRaw(Path(dataset.raw_data_dir), reading, self._needs())
+            prefix = f"{number}:" if len(self._config.datasets) > 1 else ""
+            for clip in source.clips(self.ledger):
+                # A missing model or package stops the run now, and only if some clip needs it.
+                for step in self._analysis.steps(clip).values() if clip.audio else ():
+                    step.environment()
+                yield msgspec.structs.replace(clip, id=prefix + clip.id, dataset=number)
 
     def measures(self, clip: Clip) -> Mapping[str, Step]:
         steps: dict[str, Step] = {"audio": Probe()} if clip.audio else {}
@@ -147,6 +147,9 @@ class DiffSinger(Target):
         if unused:
             message = f"These test_prefixes match no clip: {', '.join(unused)}. Correct them."
             self.ledger.warn("unmatched-prefix", message, self.options.config)
+        if self._config.has_numeric_prefix and any(":0" in key for key in keys):
+            message = "YAML reads 001 as 1 and 010 as 8. Put the names in test_prefixes in quotes."
+            self.ledger.warn("unquoted-prefix", message, self.options.config)
         kept = set(keys)
         if valid := [key for key in matched if key in kept]:
             return valid
@@ -199,11 +202,10 @@ class DiffSinger(Target):
             maps["lang_map.json"] = self._tokens.languages
         for name, numbers in maps.items():
             folder.write(name, json.dumps(numbers, ensure_ascii=False).encode())
-        for language, dictionary in self._setup.dictionaries.items():
-            folder.write(self._setup.dictionary_name(language), dictionary.to_bytes())
-        if (
-            self.writes_config
-            and (folder.path / _CONFIG).resolve() not in self._setup.inherited_files
-        ):
+        setup = self._setup
+        folder.spare([*setup.config_files, *itertools.chain(*setup.dictionary_files.values())])
+        for language, dictionary in setup.dictionaries.items():
+            folder.write(setup.dictionary_name(language), dictionary.to_bytes(), editable=True)
+        if self.writes_config and (folder.path / CONFIG).resolve() not in setup.config_files:
             picked = [(int(key.partition(":")[0]), split.name_of(key)) for key in self._picked]
-            folder.write(_CONFIG, self._setup.to_yaml(folder.path, picked), editable=True)
+            folder.write(CONFIG, setup.to_yaml(folder.path, picked), editable=True)

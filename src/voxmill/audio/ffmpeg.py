@@ -1,0 +1,91 @@
+"""Decoding with FFmpeg's libraries: lossy formats, video, and WAV with a false length."""
+
+import itertools
+import weakref
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
+from pathlib import Path
+
+import av
+import numpy as np
+
+from voxmill.audio.span import Stamp
+from voxmill.dsp.arrays import Floats
+
+
+class UndecodableError(Exception):
+    pass
+
+
+class Stream:
+    """A file's sound, read forwards: seeking in a lossy format does not land on the sample."""
+
+    def __init__(self, path: str, *, ignore_length: bool = False) -> None:
+        # No protocols, so that a playlist under an audio file's name opens nothing else.
+        options = {"protocol_whitelist": "none"} | ({"ignore_length": "1"} if ignore_length else {})
+        opened = ExitStack()
+        self.close = weakref.finalize(self, opened.close)
+        with _translated():
+            file = opened.enter_context(Path(path).open("rb"))  # noqa: SIM115
+            container = av.open(file, "r", options=options, metadata_errors="ignore")
+            opened.enter_context(container)
+            if not container.streams.audio or not container.streams.audio[0].codec_context:
+                raise UndecodableError("it has no sound track")
+            self._blocks = _blocks(container.decode(container.streams.audio[0]))
+            self.rate, first = next(self._blocks, (1, np.empty((0, 1), np.float32)))
+        self._held: Floats = first
+        self.channels: int = self._held.shape[1]
+        self.position = 0
+        """The number of the next sample."""
+
+    def read(self, start: int, stop: int) -> Floats:
+        """`[time, channels]`, short where the file ends. `start` is at `position` or later."""
+        pieces = [self._held[:0]]
+        with _translated():
+            while self.position < stop:
+                if not len(self._held):
+                    if (block := next(self._blocks, None)) is None:
+                        break
+                    self._held = block[1]
+                piece, self._held = np.split(self._held, [stop - self.position])
+                if self.position + len(piece) > start:
+                    pieces.append(piece[max(start - self.position, 0) :])
+                self.position += len(piece)
+        return np.concatenate(pieces)
+
+
+def stream_at(path: str, stamp: Stamp, seconds: float, *, ignore_length: bool) -> Stream:
+    """A stream that has not passed `seconds`, so that a file's clips in order cost one decode."""
+    if (stream := _last_stream(path, stamp, ignore_length)).position > round(seconds * stream.rate):
+        forget_streams()
+    return _last_stream(path, stamp, ignore_length)
+
+
+def forget_streams() -> None:
+    _last_stream.cache_clear()
+
+
+@lru_cache(1)
+def _last_stream(path: str, _stamp: Stamp, ignore_length: bool) -> Stream:
+    return Stream(path, ignore_length=ignore_length)
+
+
+def _blocks(frames: Iterator[av.AudioFrame]) -> Iterator[tuple[int, Floats]]:
+    resampler = av.AudioResampler("flt")  # The layout and the rate are the first frame's.
+    for frame in itertools.chain(frames, [None]):
+        for block in resampler.resample(frame):
+            samples = block.to_ndarray().astype(np.float32, copy=False)
+            yield block.sample_rate, samples.reshape(block.samples, -1)
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    try:
+        yield
+    except av.FFmpegError as error:
+        if isinstance(error, OSError):
+            raise
+        raise UndecodableError(error.strerror) from None
+    except ValueError as error:  # The rate or the channels change part of the way through.
+        raise UndecodableError(error) from None

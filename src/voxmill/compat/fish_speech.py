@@ -1,0 +1,99 @@
+"""fish-speech's `tools/llama/build_dataset.py`."""
+
+import itertools
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec.structs import replace
+
+from voxmill.corpus.clip import Clip
+from voxmill.corpus.table import Corpus
+from voxmill.errors import UsageError
+from voxmill.formats.fish_speech import Shard, encode_sentence
+from voxmill.options import take
+from voxmill.pipeline.prepare import Progress, run
+from voxmill.report.account import Report
+from voxmill.sources.bars import BarList
+from voxmill.sources.base import require_exists
+from voxmill.sources.combine import reject_repeats
+from voxmill.sources.folder import Folder
+from voxmill.targets.base import Item
+from voxmill.targets.fish_speech import CodesAndTexts, clean, grouped
+from voxmill.targets.folder import OutputFolder
+
+
+@dataclass(frozen=True)
+class Flags:
+    """In place of fish-speech's tools/llama/build_dataset.py."""
+
+    input: Annotated[list[Path], "A folder of codes, or a filelist; repeat it for several."]
+    output: Annotated[Path, "The folder for the shards."] = Path("data/quantized-dataset-ft")
+    text_extension: Annotated[list[str], "The transcripts' ending; repeatable [default: .txt]."] = (
+        field(default_factory=list)
+    )
+    shard_size: Annotated[int, "A shard ends with the group that takes it past so many MiB."] = 10
+    num_workers: Annotated[int, "Accepted and ignored: one process is quicker."] = 16
+
+
+@dataclass(frozen=True)
+class _Options:
+    shard_size: int
+
+
+def call(options: dict[str, Any], progress: Progress) -> Report:
+    flags = take(Flags, options)
+    if flags.shard_size < 0:
+        raise UsageError(f"--shard-size must be 0 or more, not {flags.shard_size}.")
+    options |= {"text_extension": flags.text_extension or [".txt"], "force": True}
+    options["shard_size"] = flags.shard_size
+    return run("fish-speech", _Builder, flags.input, flags.output, options, progress)
+
+
+class _Builder(CodesAndTexts):
+    """A group per folder, or per speaker of a filelist. Texts and names are kept to the letter."""
+
+    options_type = _Options
+
+    def read(self) -> Iterator[Clip]:
+        paths, reading = self.request.sources, self.request.reading
+        self._is_folder = [require_exists(path).is_dir() for path in paths]
+        for number, path in enumerate(paths):
+            source = (Folder if self._is_folder[number] else BarList)(path, reading)
+            for clip in reject_repeats(source.clips(self.ledger)):
+                # The original does not see a transcript that has neither codes nor audio.
+                if clip.codes or clip.audio or not self._is_folder[number]:
+                    yield replace(clip, dataset=number) if number else clip
+
+    def arrange(self, corpus: Corpus) -> Corpus:
+        # The original has no flag to choose a codec with, so the commonest it is.
+        ((codebooks, _),) = Counter(corpus.measurement("codebooks")).most_common(1)
+        corpus = self.of_one_codec(corpus, int(codebooks))
+        columns = map(corpus.column, ("dataset", "speaker", "codes"))
+        return corpus.take(grouped(list(map(self._group, *columns))))
+
+    def write(self, items: Iterator[Item], folder: OutputFolder) -> Mapping[str, Any]:
+        def group_of(item: Item) -> tuple[int, str]:
+            return self._group(item[0].dataset, item[0].speaker, item[0].codes or "")
+
+        shard = None
+        names: list[str] = []
+        with ExitStack() as files:
+            for (dataset, key), own in itertools.groupby(items, group_of):
+                if shard is None or shard.size > self.options.shard_size * 2**20:
+                    files.close()
+                    names.append(f"{len(names):08d}.protos")
+                    shard = files.enter_context(closing(Shard(folder.stage(names[-1]))))
+                is_folder = self._is_folder[dataset]
+                shard.start_group(*(("folder", Path(key).name) if is_folder else ("filelist", key)))
+                for clip, results in own:
+                    shard.add(encode_sentence(map(clean, clip.texts), results["codes"]["codes"]))
+        self.warn_of_strays(folder)
+        return {"shards": len(names)}
+
+    def _group(self, dataset: int, speaker: str, codes: str) -> tuple[int, str]:
+        return dataset, os.path.dirname(codes) if self._is_folder[dataset] else speaker  # noqa: PTH120

@@ -1,0 +1,45 @@
+"""Train, validation and test."""
+
+import re
+from collections.abc import Sequence
+
+from voxmill.corpus.chance import uniform
+from voxmill.corpus.ledger import Ledger
+
+QUALIFIER = "::"
+"""Follows a source's name in an id that two sources use. Only what comes after it is hashed."""
+
+_NAMES = {"train": "train", "dev": "valid", "val": "valid", "test": "test", "eval": "test"}
+_NAMED = re.compile(r"(train|dev|val|test|eval)(ing|id|idation)?($|[-_.\d])")
+
+
+def named_split(name: str) -> str:
+    """The split that a name such as `dev-clean` means; empty if none."""
+    match = _NAMED.match(name.strip().lower())
+    return _NAMES[match[1]] if match else ""
+
+
+def assign_splits(
+    ids: Sequence[str], given: Sequence[str], share: float, ledger: Ledger
+) -> list[str]:
+    """The `given` split of each clip, or one that follows from its id alone.
+
+    So adding clips moves no old one, except the one that stood in for an empty split.
+    """
+    if all(given) and "train" not in given:
+        message = "The sources put no clip in training, so the clips were split by their ids."
+        ledger.warn("split-ignored", message)
+        given = [""] * len(ids)
+    chances = [uniform("split", name.rpartition(QUALIFIER)[2]) for name in ids]
+    splits = [
+        split or ("valid" if chance < share else "train")
+        for split, chance in zip(given, chances, strict=True)
+    ]
+    for empty, other in (("train", "valid"), ("valid", "train")):
+        donors = [row for row, split in enumerate(splits) if split == other]
+        if empty not in splits and share and len(donors) > (empty == "valid"):
+            row = min(donors, key=lambda row: (bool(given[row]), chances[row]))
+            splits[row] = empty
+            if given[row]:
+                ledger.warn("split-filled", f"{ids[row]} was moved to {empty}, which was empty.")
+    return splits

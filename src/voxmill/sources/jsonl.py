@@ -1,0 +1,68 @@
+"""JSON Lines manifests: NeMo's, Hugging Face's `metadata.jsonl`, and voxmill's own."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from voxmill.corpus.clip import Clip
+from voxmill.corpus.ledger import Ledger
+from voxmill.formats.text import read_lines
+from voxmill.options import ReadOptions
+from voxmill.sources.base import Source
+from voxmill.sources.locate import Locator
+from voxmill.sources.records import bad_line, canonical, clip_of
+
+MANIFEST = "clips.jsonl"
+
+
+class JsonLines(Source):
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        super().__init__(_manifest_in(path) or path, options)
+
+    @classmethod
+    def recognises(cls, path: Path, options: ReadOptions) -> bool:
+        if path.is_dir():
+            return _manifest_in(path) is not None
+        return path.suffix.lower() in (".jsonl", ".json", ".ndjson")
+
+    def clips(self, ledger: Ledger) -> Iterator[Clip]:
+        locator = Locator(self.path.parent, self.options.audio_dir)
+        for line in read_lines(self.path, self.options.encoding):
+            if not (text := line.text.strip()):
+                continue
+            source = f"{self.path}:{line.number}"
+            try:
+                fields = {} if line.problem else msgspec.json.decode(text, type=dict[str, Any])
+            except (msgspec.DecodeError, RecursionError) as error:
+                fix = "Write one object per line, with each backslash doubled."
+                yield bad_line(source, "", ("bad-row", f"The line is not usable: {error}. {fix}"))
+                continue
+            yield (
+                bad_line(source, "", line.problem)
+                if line.problem
+                else _clip(fields, source, locator)
+            )
+
+
+def _clip(fields: dict[str, Any], source: str, locator: Locator) -> Clip:
+    plain = {key.lower(): value for key, value in fields.items()}
+    record = canonical({k: str(v) for k, v in plain.items() if isinstance(v, str | int | float)})
+    if record.get("text") == "":  # NeMo's way to say that there is no transcript.
+        del record["text"]
+    clip = clip_of(record, source, locator)
+    if isinstance(others := plain.get("other_texts"), list):
+        return msgspec.structs.replace(clip, texts=(*clip.texts, *map(str, others)))
+    return clip
+
+
+def _manifest_in(folder: Path) -> Path | None:
+    if (folder / "metadata.jsonl").is_file():
+        return folder / "metadata.jsonl"
+    if not (folder / MANIFEST).is_file():
+        return None
+    # Written into a corpus's own folder, it is an output, and the corpus is still the source.
+    others = (e for e in os.scandir(folder) if not e.name.startswith((".", "voxmill-", MANIFEST)))
+    return None if any(others) else folder / MANIFEST

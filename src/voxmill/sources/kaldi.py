@@ -1,0 +1,102 @@
+"""Kaldi's data folders: `wav.scp`, and any of `text`, `segments`, `utt2spk` and `utt2lang`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from voxmill.corpus.clip import Clip
+from voxmill.corpus.ledger import Ledger
+from voxmill.formats.text import Line, read_lines
+from voxmill.options import ReadOptions
+from voxmill.sources.base import Source
+from voxmill.sources.locate import Locator
+from voxmill.sources.records import bad_line, clip_of
+
+# The one command that only decodes. Any other may change the sound, and none is ever run.
+_FLAC_PIPE = re.compile(r"flac(?:\s+-[cds]+)+\s+(\S.*?)\s*\|")
+_FIELDS = {"text": "text", "utt2spk": "speaker", "utt2lang": "language"}
+
+
+class Kaldi(Source):
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        super().__init__(path if path.is_dir() else path.parent, options)
+
+    @classmethod
+    def recognises(cls, path: Path, options: ReadOptions) -> bool:
+        return path.name == "wav.scp" or (path / "wav.scp").is_file()
+
+    def clips(self, ledger: Ledger) -> Iterator[Clip]:
+        # Kaldi's recipes run two folders up, and their paths start there.
+        locator = Locator(self.path, self.options.audio_dir, self.path.resolve().parent.parent)
+        tables = {name: self._table(name) for name in _FIELDS if (self.path / name).is_file()}
+        is_cut = (self.path / "segments").is_file()
+        recordings = self._table("wav.scp") if is_cut else {}
+        main, listed = self.path / ("segments" if is_cut else "wav.scp"), set()
+        for name, line in self._entries(main):
+            listed.add(name)
+            source = f"{main}:{line.number}"
+            record = {"id": name, "split": self.path.resolve().name}
+            try:
+                record |= _segment(_text(line), recordings) if is_cut else _audio(_text(line))
+                for file, table in tables.items():
+                    if name in table:
+                        record[_FIELDS[file]] = _only(table[name], file)
+            except _BadEntryError as error:
+                yield bad_line(source, name, error.args)
+            else:
+                yield clip_of(record, source, locator)
+        for name, (line, *_) in tables.get("text", {}).items():
+            if name not in listed:
+                problem = "missing-audio", f"{main} has no line for it. Add one."
+                yield bad_line(f"{self.path / 'text'}:{line.number}", name, problem)
+
+    def _entries(self, file: Path) -> Iterator[tuple[str, Line]]:
+        """Each line's first word, and the rest of it."""
+        for line in read_lines(file, self.options.encoding):
+            if words := line.text.split(maxsplit=1):
+                yield words[0], line._replace(text="".join(words[1:]).strip())
+
+    def _table(self, name: str) -> dict[str, list[Line]]:
+        table: dict[str, list[Line]] = {}
+        for key, line in self._entries(self.path / name):
+            table.setdefault(key, []).append(line)
+        return table
+
+
+class _BadEntryError(Exception):
+    """Its arguments are a code and a message."""
+
+
+def _text(line: Line) -> str:
+    if line.problem:
+        raise _BadEntryError(*line.problem)
+    return line.text
+
+
+def _only(lines: list[Line], file: str) -> str:
+    if len(set(map(_text, lines))) > 1:
+        numbers = " and ".join(str(line.number) for line in lines)
+        raise _BadEntryError("repeated-name", f"Lines {numbers} of {file} disagree. Keep one.")
+    return lines[0].text
+
+
+def _audio(entry: str) -> dict[str, str]:
+    if pipe := _FLAC_PIPE.fullmatch(entry):
+        return {"audio": pipe[1]}
+    if entry.endswith("|"):
+        raise _BadEntryError(
+            "bad-row", "The entry is a command, and voxmill runs none. Name the audio file itself."
+        )
+    return {"audio": entry}
+
+
+def _segment(entry: str, recordings: dict[str, list[Line]]) -> dict[str, str]:
+    words = entry.split()
+    if len(words) not in (3, 4):
+        raise _BadEntryError("bad-row", "Write the line as: utterance recording start end")
+    if words[0] not in recordings:
+        raise _BadEntryError("missing-audio", f"wav.scp has no recording {words[0]!r}. Add it.")
+    span = dict(zip(("start", "end", "channel"), words[1:], strict=False))
+    if span["end"].startswith("-1"):  # Kaldi's way to say "to the end".
+        del span["end"]
+    return _audio(_only(recordings[words[0]], "wav.scp")) | span

@@ -1,0 +1,79 @@
+"""The manifest: a corpus in any layout, checked, as one JSON Lines file."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.ledger import Ledger
+from voxmill.errors import UsageError
+from voxmill.sources.jsonl import MANIFEST
+from voxmill.steps.base import Step
+from voxmill.steps.phonemes import Phonemize, phoneme_faults
+from voxmill.targets.base import Item, Request, Target
+from voxmill.targets.folder import OutputFolder
+
+_LISTED_TOLERANCE = 0.1  # Seconds. Decoders disagree by a frame or two on a lossy file.
+
+
+@dataclass(frozen=True)
+class ManifestOptions:
+    scheme: Annotated[str | None, "Add each text's phonemes: gruut, arpabet or espeak."] = None
+    lexicon: Annotated[Path | None, "Pronunciations that override the scheme's."] = None
+
+
+class Manifest(Target):
+    """Any corpus in, clips.jsonl in NeMo's convention out. Clips need no text."""
+
+    options_type = ManifestOptions
+
+    def __init__(self, request: Request, options: ManifestOptions, ledger: Ledger) -> None:
+        super().__init__(request, options, ledger)
+        if options.lexicon and not options.scheme:
+            raise UsageError("--lexicon needs a --scheme.")
+        self._phonemize = Phonemize.of(options.scheme, options.lexicon) if options.scheme else None
+
+    def rules(self, clip: Clip) -> Iterator[Fault]:
+        listed, seconds = clip.listed_seconds, clip.measured.get("seconds")
+        if listed is not None and seconds and abs(listed - seconds) > _LISTED_TOLERANCE:
+            message = (
+                f"It is listed as {listed:g} s, and lasts {seconds:.2f} s. All of it is used; "
+                "for a part of a file, give an offset too."
+            )
+            yield Fault("length-differs", message, rejects=False)
+
+    def steps(self, clip: Clip) -> Mapping[str, Step]:
+        return {"phonemes": self._phonemize} if self._phonemize and clip.texts else {}
+
+    def write(self, items: Iterator[Item], folder: OutputFolder) -> Mapping[str, Any]:
+        seconds, speakers = 0.0, set()
+        with folder.stage(MANIFEST).open("wb") as file:
+            for clip, results in items:
+                entry = _entry(clip)
+                if self._phonemize and (result := results.get("phonemes")):
+                    entry["phonemes"] = str(result["phonemes"]).strip()
+                    faults = phoneme_faults(self._phonemize, clip.texts[0], result)
+                    if not self.ledger.judge(clip, faults):
+                        continue
+                file.write(msgspec.json.encode(entry) + b"\n")
+                seconds += clip.measured.get("seconds", 0)
+                speakers.add(clip.speaker)
+        return {"seconds": round(seconds, 2), "speakers": len(speakers)}
+
+
+def _entry(clip: Clip) -> dict[str, object]:
+    entry: dict[str, object] = {"id": clip.id}
+    if span := clip.audio:
+        entry["audio_filepath"] = span.path
+        entry |= {"offset": round(span.start, 7), "duration": round(clip.measured["seconds"], 7)}
+    entry |= {"text": "".join(clip.texts[:1]), "speaker": clip.speaker, "language": clip.language}
+    optional = {
+        "channel": span.channel if span else None,
+        "split": clip.split or None,
+        "other_texts": clip.texts[1:] or None,
+        "codes_filepath": str(Path(clip.codes).absolute()) if clip.codes else None,
+    }
+    return entry | {key: value for key, value in optional.items() if value is not None}

@@ -1,0 +1,54 @@
+"""What a phonemizer is."""
+
+import unicodedata
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
+
+from voxmill.extras import require
+from voxmill.registry import Registry
+from voxmill.text.lexicon import Lexicon
+
+
+class Spoken(NamedTuple):
+    phonemes: str
+    dropped: str = ""
+    """The characters that would have been said, and gave no sound."""
+
+
+class Phonemizer(ABC):
+    """A scheme, ready for one language. Making one loads its data."""
+
+    extra: ClassVar[str]
+    packages: ClassVar[tuple[str, ...]]
+    """Those whose versions change the result."""
+
+    def __init__(self, voice: str, lexicon: Lexicon) -> None:
+        self.lexicon = lexicon
+
+    @classmethod
+    def versions(cls) -> list[str]:
+        purpose = f"The {cls.extra} scheme"
+        return [require(package, extra=cls.extra, purpose=purpose) for package in cls.packages]
+
+    @classmethod
+    def voice(cls, language: str) -> str | None:
+        """The scheme's own name for a language; None if it lacks it. By default it has English."""
+        return "en-us" if language.partition("-")[0] in ("en", "") else None
+
+    @abstractmethod
+    def __call__(self, text: str) -> Spoken: ...
+
+
+SCHEMES: Registry[Phonemizer] = Registry(
+    "scheme",
+    {
+        "arpabet": "voxmill.text.arpabet:Arpabet",
+        "espeak": "voxmill.text.espeak:Espeak",
+        "gruut": "voxmill.text.gruut:Gruut",
+    },
+)
+
+
+def is_said(character: str) -> bool:
+    """Whether a reader would say something for it, as against pausing."""
+    return unicodedata.category(character)[0] in "LNS" or character in "#%&@§"

@@ -1,0 +1,138 @@
+"""SoundStorm's IPA: exactly what gruut gives it, without gruut's two costs.
+
+gruut scans an unindexed table for every word, and walks a graph of the line some forty times.
+Here the table gets an index, and each distinct token goes through the graph once.
+"""
+
+import re
+import sqlite3
+from contextlib import closing
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
+
+from voxmill.text.base import Phonemizer, Spoken, is_said
+from voxmill.text.lexicon import Lexicon
+
+_SPACE = "[ \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"  # Unicode's separators.
+_MARK = "[.;:,!?—…«»]"
+_UNWRITTEN = str.maketrans("", "", "\u02c8\u02cc\u02d0\u0361")  # Stress, length and the tie bar.
+_MEMORY = 2**18
+
+
+class _Piece(NamedTuple):
+    kind: Literal["word", "pause", "stop", "quote", "ignored"]
+    text: str
+    role: str = ""
+
+
+class Gruut(Phonemizer):
+    extra = "gruut"
+    packages = ("gruut", "gruut_lang_en", "num2words")
+
+    def __init__(self, voice: str, lexicon: Lexicon) -> None:
+        import gruut
+        from gruut.utils import find_lang_dir
+
+        super().__init__(voice, lexicon)
+        self._table = sqlite3.connect(":memory:")
+        with closing(sqlite3.connect(find_lang_dir(voice) / "lexicon.db")) as stored:
+            stored.backup(self._table)
+        self._table.execute("CREATE INDEX by_word ON word_phonemes (word)")
+        self._look_up = lru_cache(_MEMORY)(self._look_up_anew)
+        self._say = lru_cache(_MEMORY)(self._say_anew)
+        self._split = lru_cache(_MEMORY)(self._split_anew)
+        self._processor = gruut.TextProcessor(voice, lookup_phonemes=self._look_up)
+        self._settings = self._processor.get_settings()
+
+    def __call__(self, text: str) -> Spoken:
+        text = _space_marks(text)
+        # Only a number can reach into the next token, as in "4:05 p.m."
+        if any(map(str.isnumeric, text)):
+            tokens = self._analyse(text)
+        else:
+            tokens = list(map(self._split, self._settings.split_words(text)))
+        said: list[Spoken] = []
+        sentence: list[_Piece] = []
+        for number, pieces in enumerate(tokens, 1):
+            sentence += pieces
+            if number == len(tokens) or any(piece.kind == "stop" for piece in pieces):
+                said += self._pronounce(sentence)
+                sentence = []
+        ignored = "".join(p.text for pieces in tokens for p in pieces if p.kind == "ignored")
+        dropped = "".join(part.dropped for part in said) + "".join(filter(is_said, ignored))
+        return Spoken(" ".join(part.phonemes for part in said), dropped)
+
+    def _split_anew(self, token: str) -> list[_Piece]:
+        """`token` comes with the white space after it, which some of gruut's rules look at."""
+        if self._look_up(word := token.strip(), do_transforms=False):
+            return [_Piece("word", word)]
+        return [piece for pieces in self._analyse(token) for piece in pieces]
+
+    def _analyse(self, text: str) -> list[list[_Piece]]:
+        """What gruut makes of the text before it pronounces any, sentence by sentence."""
+        from gruut import const
+
+        graph, root = self._processor(text, pos=False, phonemize=False)
+        sentences: list[list[_Piece]] = []
+        to_visit, seen = [(root.node, root)], set()
+        while to_visit:
+            number, parent = to_visit.pop()
+            if number in seen:  # "4:05" and "p.m." have one child between them.
+                continue
+            seen.add(number)
+            node: Any = graph.nodes[number][const.DATA_PROP]
+            children = list(graph.successors(number))
+            to_visit += [(child, node) for child in reversed(children)]
+            if isinstance(node, const.SentenceNode):
+                sentences.append([])
+            elif children:
+                continue
+            elif isinstance(node, const.WordNode):
+                sentences[-1].append(_Piece("word", node.text, node.role))
+            elif isinstance(node, const.BreakWordNode):
+                is_major = node.break_type == const.BreakType.MAJOR
+                sentences[-1].append(_Piece("stop" if is_major else "pause", node.text))
+            elif isinstance(node, const.PunctuationWordNode):
+                sentences[-1].append(_Piece("quote", ""))
+            elif isinstance(node, const.IgnoreNode):
+                sentences[-1].append(_Piece("ignored", parent.text))
+        return sentences
+
+    def _pronounce(self, sentence: list[_Piece]) -> list[Spoken]:
+        words = [piece.text for piece in sentence if piece.kind == "word"]
+        tags = iter(self._settings.get_parts_of_speech(words) if words else ())
+        said = []
+        for kind, text, role in sentence:
+            if kind == "word":
+                tag = next(tags)
+                said.append(self._say(text, role or f"gruut:{tag}"))
+            elif kind != "ignored":
+                said.append(Spoken(text.strip()))
+        return said
+
+    def _say_anew(self, word: str, role: str) -> Spoken:
+        phonemes = self._look_up(word, role) or self._settings.guess_phonemes(word, role) or []
+        is_known = self._look_up(word.lower(), do_transforms=False) or self.lexicon.get(word)
+        lost = (c for c in word if is_said(c) and not (phonemes and c.isascii() and c.isalpha()))
+        return Spoken("".join(phonemes).translate(_UNWRITTEN), "" if is_known else "".join(lost))
+
+    def _look_up_anew(
+        self, word: str, role: str | None = None, do_transforms: bool = True
+    ) -> list[str] | None:
+        from gruut.phonemize import SqlitePhonemizer
+        from gruut.utils import remove_non_word_chars as letters
+
+        if own := self.lexicon.get(word):
+            return own.split()
+        # A new one each time, because what it has been asked before can change its answer.
+        spellings = [str.lower, letters, lambda text: letters(text.lower())]
+        finder = SqlitePhonemizer(self._table, word_transform_funcs=spellings)
+        found: list[str] | None = finder(word, role, do_transforms)
+        return found
+
+
+def _space_marks(text: str) -> str:
+    """No space before a punctuation mark, and one between it and a letter."""
+    text = re.sub(f"{_SPACE}+", " ", text)
+    text = re.sub(f" (?={_MARK})", "", text)
+    return re.sub(rf"(?<={_MARK})\w", lambda m: " " * m[0].isalpha() + m[0], text).strip()

@@ -1,0 +1,42 @@
+"""A user's own pronunciations."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Self
+
+from voxmill.errors import UsageError
+from voxmill.formats.text import FileError, read_text
+
+
+class Lexicon:
+    """Lines of a word, white space, and its phonemes in the scheme's own symbols."""
+
+    def __init__(self, entries: Mapping[str, str]) -> None:
+        self.entries = dict(entries)
+        self._folded = {word.casefold(): said for word, said in reversed(self.entries.items())}
+
+    @classmethod
+    def read(cls, path: Path | None) -> Self:
+        try:
+            lines = read_text(path).split("\n") if path else []
+        except FileError as error:
+            raise UsageError(f"The lexicon {error}") from None
+        entries: dict[str, str] = {}
+        for number, line in enumerate(lines, 1):
+            word, *phonemes = line.split() or ["#"]
+            if word.startswith(("#", ";;;")):
+                continue
+            before, tab, _ = line.strip().partition("\t")
+            if not phonemes or (tab and len(before.split()) > 1):
+                raise UsageError(f"{path}:{number}: write one word, a tab, and its phonemes.")
+            entries.setdefault(_straight(word), " ".join(phonemes))
+        return cls(entries)
+
+    def get(self, word: str) -> str | None:
+        """An entry in the same letter case comes first, so `US` and `us` can differ."""
+        word = _straight(word)
+        return self.entries.get(word) or self._folded.get(word.casefold())
+
+
+def _straight(word: str) -> str:
+    return word.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
