@@ -43,8 +43,16 @@ def song(tmp_path):
     return Song(shutil.copytree(EXAMPLE, tmp_path / "song"), tmp_path / "out")
 
 
-@pytest.fixture(scope="session")
-def pyworld():
-    if not importlib.util.find_spec("pyworld"):
-        pytest.skip("pyworld is not installed")
-    return importlib.import_module("voxmill.steps.pyworld")
+def _extra(name, module):
+    @pytest.fixture(scope="session", name=name)
+    def installed():
+        if not importlib.util.find_spec(module):
+            pytest.skip(f"the {name} extra is not installed")
+
+    return installed
+
+
+_pyworld = _extra("pyworld", "pyworld")
+_gruut = _extra("gruut", "gruut")
+_arpabet = _extra("arpabet", "g2p_en")
+_espeak = _extra("espeak", "phonemizer")

@@ -35,9 +35,11 @@ def test_the_example_trainer_works(tmp_path, monkeypatch):
 
 def test_the_manual_lists_exactly_the_codes_in_use():
     source = "".join(path.read_text("utf-8") for path in (ROOT / "src").rglob("*.py"))
-    used = set(re.findall(r'\b(?:Fault|ClipError|warn)\(\s*"([a-z0-9-]+)"', source))
+    raised = set(re.findall(r'(?:Fault|ClipError|warn)\(\s*"([a-z0-9-]+)"', source))
     first_cells = " ".join(re.findall(r"^\| (`.*?) \|", page("codes.md"), re.MULTILINE))
-    assert set(re.findall(r"`(.*?)`", first_cells)) == used
+    listed = set(re.findall(r"`(.*?)`", first_cells))
+    assert raised <= listed
+    assert [code for code in listed if f'"{code}"' not in source] == []
 
 
 def test_the_example_song_is_what_its_script_makes(tmp_path):

@@ -37,6 +37,12 @@ def _classes():
 Semantics, Sentence, TextData = _classes()
 
 
+def clean(text):
+    for pattern in (r"\{.*?\}", "<.*?>", r"\s+"):
+        text = re.sub(pattern, " ", text)
+    return text
+
+
 def sentence(texts, codes):
     return Sentence(texts=texts, semantics=[Semantics(values=row) for row in codes.tolist()])
 
@@ -60,9 +66,7 @@ def build(folder, out, shard_size=10 * 2**20):
     """For a folder of speakers' folders."""
 
     def load(path):
-        text = path.with_suffix(".txt").read_text(encoding="utf-8")
-        for pattern in (r"\{.*?\}", "<.*?>", r"\s+"):
-            text = re.sub(pattern, " ", text)
+        text = clean(path.with_suffix(".txt").read_text(encoding="utf-8"))
         return sentence([text], np.load(path))
 
     out.mkdir(exist_ok=True)

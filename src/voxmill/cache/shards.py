@@ -3,9 +3,9 @@
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import xxhash
 
 from voxmill.dsp.arrays import Array
@@ -14,7 +14,6 @@ KEY_BYTES = 16
 ENTRY = np.dtype([("prefix", "<u8"), ("shard", "<u4"), ("offset", "<u8"), ("length", "<u8")])
 """Where a value lies. `prefix` is the first half of its key; the checksum vouches for the rest."""
 
-_SCHEMA = pa.schema([("key", pa.binary(KEY_BYTES)), ("value", pa.large_binary())])
 _CHECKSUM_BYTES = 8
 
 
@@ -24,12 +23,14 @@ class DamagedShardError(Exception):
 
 def write_shard(folder: Path, values: Mapping[bytes, bytes]) -> Path:
     """Publish under a name that no other writer will choose, so writers need no lock."""
+    import pyarrow as pa
+
     sealed = [_checksum(key, value) + value for key, value in values.items()]
     folder.mkdir(parents=True, exist_ok=True)
     unfinished = folder / f"{uuid.uuid4().hex}.part"
     try:
-        with unfinished.open("wb") as file, pa.ipc.new_file(file, _SCHEMA) as writer:
-            writer.write(pa.record_batch([list(values), sealed], _SCHEMA))
+        with unfinished.open("wb") as file, pa.ipc.new_file(file, _schema()) as writer:
+            writer.write(pa.record_batch([list(values), sealed], _schema()))
         return unfinished.replace(unfinished.with_suffix(".arrow"))
     finally:
         unfinished.unlink(missing_ok=True)
@@ -37,6 +38,8 @@ def write_shard(folder: Path, values: Mapping[bytes, bytes]) -> Path:
 
 def list_entries(path: Path, number: int) -> Array:
     """An `ENTRY` for each value, found without reading any of them."""
+    import pyarrow as pa
+
     with pa.memory_map(str(path)) as file:
         whole = file.read_buffer()
         try:
@@ -44,7 +47,7 @@ def list_entries(path: Path, number: int) -> Array:
             batch.validate(full=True)
         except (pa.ArrowException, OSError, ValueError) as error:
             raise DamagedShardError(str(error)) from None
-        if batch.schema != _SCHEMA:
+        if batch.schema != _schema():
             raise DamagedShardError("its columns are not a shard's")
         count = len(batch)
         _, offsets, data = batch["value"].buffers()
@@ -65,6 +68,12 @@ def read_value(path: Path, key: bytes, offset: int, length: int) -> bytes:
     if checksum != _checksum(key, value):
         raise DamagedShardError("a value fails its checksum")
     return value
+
+
+def _schema() -> Any:
+    import pyarrow as pa  # Not at the top: a run that caches nothing is spared the import.
+
+    return pa.schema([("key", pa.binary(KEY_BYTES)), ("value", pa.large_binary())])
 
 
 def _checksum(key: bytes, value: bytes) -> bytes:

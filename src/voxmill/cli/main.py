@@ -99,3 +99,5 @@ def main() -> None:
 
         show_error(error)
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    finally:
+        gc.freeze()  # Or the interpreter walks every object once more on its way out.

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections import Counter
+import statistics
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
@@ -71,7 +71,7 @@ class _Builder(CodesAndTexts):
 
     def arrange(self, corpus: Corpus) -> Corpus:
         # The original has no flag to choose a codec with, so the commonest it is.
-        ((codebooks, _),) = Counter(corpus.measurement("codebooks")).most_common(1)
+        codebooks = statistics.mode(each["codebooks"] for each in corpus.column("measured"))
         corpus = self.of_one_codec(corpus, int(codebooks))
         columns = map(corpus.column, ("dataset", "speaker", "codes"))
         return corpus.take(grouped(list(map(self._group, *columns))))

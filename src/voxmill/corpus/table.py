@@ -4,7 +4,6 @@ They are rows of MessagePack. Arrow columns hold as little, but take twenty time
 turn back into clips, and every pass does that.
 """
 
-import math
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -45,10 +44,6 @@ class Corpus:
         default = None if field.required else getattr(Clip(id="", source=""), name)
         projection = msgspec.defstruct("Projection", [(name, field.type, default)])
         return [getattr(row, name) for row in self._rows(projection)]
-
-    def measurement(self, name: str) -> list[float]:
-        """One of `measured` for every clip; NaN where it is missing."""
-        return [measured.get(name, math.nan) for measured in self.column("measured")]
 
     def take(self, rows: Sequence[int]) -> Self:
         """Those rows, in that order. No clip is copied."""

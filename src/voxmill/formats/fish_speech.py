@@ -72,7 +72,7 @@ def _packed_rows(codes: Ints) -> list[bytes]:
         return [b"".join(map(_varint, row)) for row in codes.tolist()]
     width = 2 * codes.shape[1]
     return [
-        pairs[start : start + width].translate(None, b"\0").replace(_ZERO, b"\0")
+        pairs[start : start + width].replace(b"\0", b"").replace(_ZERO, b"\0")
         for start in range(0, len(pairs), width)
     ]
 

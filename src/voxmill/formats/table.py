@@ -116,7 +116,7 @@ def _record(texts: Iterable[str], first: str, header: Header) -> tuple[list[str]
     """The cells of the record that starts with `first`, and its number of lines."""
     delimiter, width = header.delimiter, len(header.names)
     literal = first.split(delimiter)
-    if '"' not in first:
+    if '"' not in first or not any(cell.lstrip().startswith('"') for cell in literal):
         return literal, 1
     # Scripts write tabs and bars with no quoting, as in Common Voice: there `"Go."` is speech.
     if delimiter in "\t|" and not header.is_quoted and len(literal) == width:

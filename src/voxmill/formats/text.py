@@ -74,6 +74,13 @@ def read_lines(path: _Path, encoding: str) -> Iterator[Line]:
         yield from lines_of(file, path, encoding)
 
 
+def keyed_lines(path: _Path, encoding: str) -> Iterator[tuple[str, Line]]:
+    """Each line's first word and the rest of it, as Kaldi and LibriSpeech have them."""
+    for line in read_lines(path, encoding):
+        if words := line.text.split(maxsplit=1):
+            yield words[0], line._replace(text="".join(words[1:]).strip())
+
+
 def lines_of(file: TextIO, name: object, encoding: str) -> Iterator[Line]:
     """`file` must have been opened with `errors="surrogateescape"`."""
     try:

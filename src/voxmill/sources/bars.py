@@ -125,8 +125,13 @@ def _layout(path: Path, sample: list[list[str]]) -> type[_Bars] | None:
     if width != 3:
         return LjSpeech if width == 2 else None
     rows = [(fields[1], fields[2]) for fields in sample if len(fields) == 3]
-    alike = sum(not b.strip() or SequenceMatcher(None, a, b).ratio() > 0.6 for a, b in rows)
-    if 2 * alike > len(rows):
+    if 2 * sum(not b.strip() or SequenceMatcher(None, a, b).ratio() > 0.8 for a, b in rows) > len(
+        rows
+    ):
         return LjSpeech
     seconds = {second for second, _ in rows}
-    return Piper if 2 * len(seconds) <= len(rows) or all(map(_SPEAKER.fullmatch, seconds)) else None
+    if 2 * len(seconds) <= len(rows):
+        return Piper
+    if 2 * sum(a.split()[:1] == b.split()[:1] for a, b in rows) >= len(rows):
+        return LjSpeech
+    return Piper if all(map(_SPEAKER.fullmatch, seconds)) else None

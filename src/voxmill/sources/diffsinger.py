@@ -10,7 +10,6 @@ from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.ledger import Ledger
 from voxmill.errors import ClipError, UsageError
 from voxmill.formats.diffsinger import labels
-from voxmill.formats.diffsinger.config import CURVES
 from voxmill.formats.diffsinger.ds import Segments
 from voxmill.formats.table import Row, read_table
 from voxmill.options import ReadOptions
@@ -33,7 +32,7 @@ _COLUMNS: dict[str, tuple[str, Callable[[str, str], tuple[Any, ...]]]] = {
     "note_dur": ("note_seconds", labels.numbers),
     "note_glide": ("glides", _words),
 }
-_CURVE_FIELDS = {"f0": "f0_seq"} | {name: name for name in CURVES}
+_CURVE_FIELDS = {"f0": "f0_seq"} | {name: name for name in labels.CURVES}
 
 
 @dataclass(frozen=True)

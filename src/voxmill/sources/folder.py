@@ -1,7 +1,6 @@
 """Folders of audio or codes at any depth, with whatever transcripts lie beside them."""
 
 import os
-import re
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,18 +13,14 @@ from voxmill.corpus.ledger import Ledger
 from voxmill.errors import UsageError
 from voxmill.formats.text import EncodingError, FileError, Line, read_text
 from voxmill.options import ReadOptions
-from voxmill.sources import librispeech
 from voxmill.sources.base import Source, speaker_of
+from voxmill.sources.librispeech import Chapter
 from voxmill.sources.listing import AUDIO, CODES, TEXTGRID
 from voxmill.sources.records import bad_line, blank_faults
+from voxmill.sources.stems import TRANSCRIPTS, Files, Scanner, media, recordings
 from voxmill.sources.textgrid import textgrid_clips
 
-_TRANSCRIPTS = (".normalized.txt", ".lab", ".txt")
 _MAX_TRANSCRIPT_BYTES = 2**20
-_NOT_TRANSCRIPTS = re.compile(r"(readme|licen[cs]e|copying|notes?|.*dict.*|.*\.original)", re.I)
-
-_Files = dict[str, str]
-"""The paths of the files that share a stem, by their endings in lower case."""
 
 
 class Folder(Source):
@@ -34,9 +29,7 @@ class Folder(Source):
     def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__(path, options)
         self._asked = ["." + ending.lower().lstrip(".") for ending in options.text_extension]
-        endings = {*AUDIO, CODES, TEXTGRID, librispeech.TRANSCRIPT, *_TRANSCRIPTS, *self._asked}
-        self._long_endings = tuple(ending for ending in endings if ending.count(".") > 1)
-        self._endings = endings
+        self._scanner = Scanner(self._asked)
 
     @classmethod
     def recognises(cls, path: Path, options: ReadOptions) -> bool:
@@ -47,7 +40,7 @@ class Folder(Source):
     def clips(self, ledger: Ledger) -> Iterator[Clip]:
         if self.path.is_dir():
             return self._walk(self.path, "", (self.path.resolve(),), ledger)
-        groups, _ = self._scan(self.path.parent, ledger)
+        groups = self._scanner.scan(self.path.parent, ledger).stems
         stem = unicodedata.normalize("NFC", self.path.stem)
         if stem not in groups:
             raise UsageError(f"{self.path} is neither a folder nor audio, codes or a TextGrid.")
@@ -63,81 +56,30 @@ class Folder(Source):
         self, folder: Path, prefix: str, trail: tuple[Path, ...], ledger: Ledger
     ) -> Iterator[Clip]:
         """`trail` holds the real paths from the top down to here, to stop a link that loops."""
-        groups, subfolders = self._scan(folder, ledger)
-        chapters = [
-            f[librispeech.TRANSCRIPT] for f in groups.values() if librispeech.TRANSCRIPT in f
-        ]
-        lines: dict[str, tuple[str, Line]] = {}
-        for name, source, line in librispeech.chapter_lines(chapters, self.options.encoding):
-            if lines.setdefault(name, (source, line))[0] != source or name not in groups:
-                yield bad_line(source, name, _line_problem(name, lines[name][0], source))
-        in_use = {end for files in groups.values() if _media(files) for end in files}
-        entries = [(name, "") for name in subfolders]
-        for stem, files in groups.items():
-            if main := _media(files) or self._orphan(stem, files, in_use):
-                entries.append((main.rpartition(os.sep)[2], stem))
-
+        scan, chapter = self._scanner.scan(folder, ledger), Chapter(trail[-1])
+        yield from chapter.read(scan.stems, self.options.encoding)
+        entries = [(name, "") for name in scan.subfolders]
+        entries += [(p.rpartition(os.sep)[2], stem) for stem, p in self._scanner.main_files(scan)]
         speaker = speaker_of(folder) if prefix else self.speaker
         for name, stem in sorted(entries):
             if stem:
-                is_numbered = stem[0].isdigit() and librispeech.speaker_and_split(trail[-1], stem)
-                voice, split = is_numbered or (speaker, "")
-                line_of = lines.get(stem)
+                is_read = stem.startswith(chapter.prefixes)
+                voice, split = (chapter.speaker, chapter.split) if is_read else (speaker, "")
+                line_of = chapter.lines.get(stem)
                 own_id = stem if line_of else prefix + stem
-                yield from self._clips(own_id, groups[stem], voice, split, line_of)
+                yield from self._clips(own_id, scan.stems[stem], voice, split, line_of)
             elif (real := (folder / name).resolve()) not in trail:
                 yield from self._walk(folder / name, f"{prefix}{name}/", (*trail, real), ledger)
-
-    def _scan(self, folder: Path, ledger: Ledger) -> tuple[dict[str, _Files], list[str]]:
-        groups: dict[str, _Files] = {}
-        subfolders = []
-        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-            name = unicodedata.normalize("NFC", entry.name)
-            if not name.isprintable() and re.search("[\ud800-\udfff]", name):
-                ledger.warn("bad-file-name", f"{name!a} is not UTF-8. Rename it.", folder)
-            elif entry.is_dir():
-                subfolders += [entry.name] * (not name.startswith((".", "__MACOSX")))
-            elif not name.startswith("._"):
-                stem, ending = self._split(name)
-                if ending in groups.get(stem, ()):  # Such as a.wav and a.WAV.
-                    stem = name
-                if ending:
-                    groups.setdefault(stem, {})[ending] = entry.path
-        return groups, subfolders
-
-    def _split(self, name: str) -> tuple[str, str]:
-        """The stem and the ending; no ending if it is none of ours."""
-        lowered = name.lower()
-        ending = lowered[lowered.rfind(".") :]
-        if lowered.endswith(self._long_endings):
-            ending = next(filter(lowered.endswith, self._long_endings))
-        stem = name[: -len(ending)]
-        if ending not in self._endings or not stem:
-            return name, ""
-        # With extensions hidden, a transcript saved as "a.wav" becomes a.wav.txt.
-        if ending in _TRANSCRIPTS and stem.lower().endswith(AUDIO):
-            stem = stem.rpartition(".")[0]
-        return stem, ending
-
-    def _orphan(self, stem: str, files: _Files, in_use: set[str]) -> str | None:
-        """A transcript whose audio is missing, as against a text file that is no transcript."""
-        if _NOT_TRANSCRIPTS.fullmatch(stem):
-            return None
-        endings = (*(self._asked or _TRANSCRIPTS), TEXTGRID)
-        return next(
-            (files[e] for e in endings if e in files and (e != ".txt" or e in in_use)), None
-        )
 
     def _clips(
         self,
         name: str,
-        files: _Files,
+        files: Files,
         speaker: str,
         split: str,
         line_of: tuple[str, Line] | None,
     ) -> Iterator[Clip]:
-        recordings = [files[end] for end in AUDIO if end in files] if files.keys() & _AUDIO else []
-        codes, source = files.get(CODES), _media(files)
+        sounds, source = recordings(files), media(files)
         if not source:
             message = "It has no audio or codes beside it. Add them, or correct its name."
             yield bad_line(next(iter(files.values())), name, ("missing-audio", message))
@@ -148,10 +90,10 @@ class Folder(Source):
             texts = (line.text,)
             faults = [Fault(*line.problem)] if line.problem else blank_faults(texts)
         try:
-            audio = Span.of(recordings[0]) if recordings else None
+            audio = Span.of(sounds[0]) if sounds else None
         except OSError as error:
             audio = None
-            faults.append(Fault("missing-audio", f"{recordings[0]}: {error.strerror}. Replace it."))
+            faults.append(Fault("missing-audio", f"{sounds[0]}: {error.strerror}. Replace it."))
         if audio and TEXTGRID in files and not (texts or faults):
             for clip in textgrid_clips(files[TEXTGRID], audio.path, name, self.options):
                 yield clip if clip.speaker else replace(clip, speaker=speaker)
@@ -162,16 +104,16 @@ class Folder(Source):
                 speaker=speaker,
                 split=split,
                 audio=audio,
-                codes=codes,
+                codes=files.get(CODES),
                 texts=texts,
                 faults=tuple(faults),
             )
-        for other in recordings[1:]:
-            message = f"{recordings[0]} has the same name, and is used. Rename or delete one."
+        for other in sounds[1:]:
+            message = f"{sounds[0]} has the same name, and is used. Rename or delete one."
             yield bad_line(other, name + Path(other).suffix, ("repeated-name", message))
 
-    def _texts(self, files: _Files) -> tuple[tuple[str, ...], list[Fault]]:
-        endings = self._asked or [ending for ending in _TRANSCRIPTS if ending in files][:1]
+    def _texts(self, files: Files) -> tuple[tuple[str, ...], list[Fault]]:
+        endings = self._asked or [ending for ending in TRANSCRIPTS if ending in files][:1]
         texts, faults = [], []
         for ending in endings:
             if ending not in files:
@@ -186,16 +128,3 @@ class Folder(Source):
             except FileError as error:
                 faults.append(Fault("bad-text", str(error)))
         return tuple(texts), faults
-
-
-_AUDIO = frozenset(AUDIO)
-
-
-def _media(files: _Files) -> str | None:
-    return files.get(CODES) or next((files[ending] for ending in AUDIO if ending in files), None)
-
-
-def _line_problem(name: str, first: str, source: str) -> tuple[str, str]:
-    if first != source:
-        return "repeated-name", f"It repeats {first}. Delete one of them."
-    return "missing-audio", f"There is no {name}.flac beside the transcript. Add it."

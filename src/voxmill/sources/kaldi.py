@@ -6,7 +6,7 @@ from pathlib import Path
 
 from voxmill.corpus.clip import Clip
 from voxmill.corpus.ledger import Ledger
-from voxmill.formats.text import Line, read_lines
+from voxmill.formats.text import Line, keyed_lines
 from voxmill.options import ReadOptions
 from voxmill.sources.base import Source
 from voxmill.sources.locate import Locator
@@ -32,7 +32,7 @@ class Kaldi(Source):
         is_cut = (self.path / "segments").is_file()
         recordings = self._table("wav.scp") if is_cut else {}
         main, listed = self.path / ("segments" if is_cut else "wav.scp"), set()
-        for name, line in self._entries(main):
+        for name, line in keyed_lines(main, self.options.encoding):
             listed.add(name)
             source = f"{main}:{line.number}"
             record = {"id": name, "split": self.path.resolve().name}
@@ -50,15 +50,9 @@ class Kaldi(Source):
                 problem = "missing-audio", f"{main} has no line for it. Add one."
                 yield bad_line(f"{self.path / 'text'}:{line.number}", name, problem)
 
-    def _entries(self, file: Path) -> Iterator[tuple[str, Line]]:
-        """Each line's first word, and the rest of it."""
-        for line in read_lines(file, self.options.encoding):
-            if words := line.text.split(maxsplit=1):
-                yield words[0], line._replace(text="".join(words[1:]).strip())
-
     def _table(self, name: str) -> dict[str, list[Line]]:
         table: dict[str, list[Line]] = {}
-        for key, line in self._entries(self.path / name):
+        for key, line in keyed_lines(self.path / name, self.options.encoding):
             table.setdefault(key, []).append(line)
         return table
 

@@ -1,25 +1,37 @@
 """LibriSpeech's conventions: `<subset>/<speaker>/<chapter>/`, with a transcript per chapter."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from voxmill.corpus.clip import Clip
 from voxmill.corpus.split import named_split
-from voxmill.formats.text import Line, read_lines
+from voxmill.formats.text import Line, keyed_lines
+from voxmill.sources.records import bad_line
 
 TRANSCRIPT = ".trans.txt"
 
 
-def chapter_lines(files: Iterable[str], encoding: str) -> Iterator[tuple[str, str, Line]]:
-    """Each utterance's id, where its line is, and the line with only its text."""
-    for file in files:
-        for line in read_lines(file, encoding):
-            if words := line.text.split(maxsplit=1):
-                yield words[0], f"{file}:{line.number}", line._replace(text="".join(words[1:]))
+class Chapter:
+    """Any folder, as LibriSpeech and LibriTTS would have it."""
 
+    def __init__(self, folder: Path) -> None:
+        self.speaker = folder.parent.name
+        self.split = named_split(folder.parent.parent.name)
+        self.prefixes = tuple(f"{self.speaker}{mark}{folder.name}{mark}" for mark in "-_")
+        """How the names of its files start, if it really is a chapter."""
+        self.lines: dict[str, tuple[str, Line]] = {}
+        """By utterance: where its text is, and the text."""
 
-def speaker_and_split(folder: Path, stem: str) -> tuple[str, str] | None:
-    """For a file of LibriSpeech or LibriTTS, which is named after the two folders above it."""
-    speaker, chapter = folder.parent.name, folder.name
-    if not stem.startswith((f"{speaker}-{chapter}-", f"{speaker}_{chapter}_")):
-        return None
-    return speaker, named_split(folder.parent.parent.name)
+    def read(self, stems: Mapping[str, Mapping[str, str]], encoding: str) -> Iterator[Clip]:
+        """Fill `lines` from the transcripts among `stems`, and yield those that are of no use."""
+        for file in [files[TRANSCRIPT] for files in stems.values() if TRANSCRIPT in files]:
+            for name, line in keyed_lines(file, encoding):
+                source = f"{file}:{line.number}"
+                if name in self.lines:
+                    message = f"It repeats {self.lines[name][0]}. Delete one of them."
+                    yield bad_line(source, name, ("repeated-name", message))
+                elif name not in stems:
+                    message = f"There is no {name}.flac beside the transcript. Add it."
+                    yield bad_line(source, name, ("missing-audio", message))
+                else:
+                    self.lines[name] = source, line

@@ -86,7 +86,7 @@ class CodesAndTexts(Target):
 
     def of_one_codec(self, corpus: Corpus, codebooks: int | None) -> Corpus:
         """The clips with that many codebooks. If none is named, all must agree."""
-        counts = [int(count) for count in corpus.measurement("codebooks")]
+        counts = [int(measured["codebooks"]) for measured in corpus.column("measured")]
         tally = Counter(counts)
         if codebooks is None and len(tally) > 1:
             ids = corpus.column("id")
@@ -156,10 +156,9 @@ class FishSpeech(CodesAndTexts):
 
 def _sizes(corpus: Corpus) -> list[float]:
     """The bytes of each clip in a shard, near enough."""
-    columns = *map(corpus.measurement, ("codebooks", "frames")), corpus.column("texts")
     return [
-        _BYTES_PER_CODE * rows * frames + len("".join(texts).encode())
-        for rows, frames, texts in zip(*columns, strict=True)
+        _BYTES_PER_CODE * measured["codebooks"] * measured["frames"] + len("".join(texts).encode())
+        for measured, texts in zip(corpus.column("measured"), corpus.column("texts"), strict=True)
     ]
 
 

@@ -11,9 +11,9 @@ from msgspec import Meta, Struct, field
 
 from voxmill.errors import UsageError
 from voxmill.formats.diffsinger.inheritance import Settings
+from voxmill.formats.diffsinger.labels import CURVES
 
 Kind = Literal["variance", "acoustic"]
-CURVES = ("energy", "breathiness", "voicing", "tension")
 DEFAULT_LANGUAGE = "default"
 
 _Name: TypeAlias = str | int | float  # YAML reads a name such as 2044 as a number.

@@ -8,6 +8,8 @@ import numpy as np
 from voxmill.corpus.clip import Curve
 from voxmill.errors import ClipError
 
+CURVES = ("energy", "breathiness", "voicing", "tension")
+
 _NOTE = re.compile(r"([A-Ga-g])([#♯b!♭♮]*)([+-]?\d{1,2})?([+-]\d{1,4})?")
 _NAMES = ("C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B")
 _ACCIDENTALS = {"#": 1, "♯": 1, "b": -1, "!": -1, "♭": -1, "♮": 0}

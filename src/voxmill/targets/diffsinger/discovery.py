@@ -6,8 +6,9 @@ from pathlib import Path
 
 from voxmill.corpus.ledger import Ledger
 from voxmill.errors import UsageError
-from voxmill.formats.diffsinger.config import CURVES, DEFAULT_LANGUAGE, Config, Kind
+from voxmill.formats.diffsinger.config import DEFAULT_LANGUAGE, Config, Kind
 from voxmill.formats.diffsinger.inheritance import TRAINER_BASES, Settings
+from voxmill.formats.diffsinger.labels import CURVES
 from voxmill.options import ReadOptions
 from voxmill.sources.base import distinct_names, speaker_of
 from voxmill.sources.diffsinger import DiffSingerRaw, Needs

@@ -9,7 +9,7 @@ import yaml
 
 from voxmill.corpus.ledger import Ledger
 from voxmill.errors import UsageError
-from voxmill.formats.diffsinger.config import CURVES, Config, Kind, curve_flag, parse_config
+from voxmill.formats.diffsinger.config import Config, Kind, curve_flag, parse_config
 from voxmill.formats.diffsinger.dictionary import Dictionary, merge, read_dictionary
 from voxmill.formats.diffsinger.inheritance import (
     TRAINER_BASES,
@@ -18,6 +18,7 @@ from voxmill.formats.diffsinger.inheritance import (
     load_chain,
     overlay,
 )
+from voxmill.formats.diffsinger.labels import CURVES
 from voxmill.sources.diffsinger import raw_folder
 from voxmill.targets.base import Request
 from voxmill.targets.diffsinger import discovery

@@ -1,0 +1,89 @@
+"""One folder's files, grouped by stem: a recording, its codes and its transcripts."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeAlias
+
+from voxmill.corpus.ledger import Ledger
+from voxmill.sources.librispeech import TRANSCRIPT
+from voxmill.sources.listing import AUDIO, CODES, TEXTGRID
+
+TRANSCRIPTS = (".normalized.txt", ".lab", ".txt")
+Files: TypeAlias = dict[str, str]
+"""The paths of the files that share a stem, by their endings in lower case."""
+
+_NOT_TRANSCRIPTS = re.compile(r"(readme|licen[cs]e|copying|notes?|dictionary)\b", re.IGNORECASE)
+_AUDIO = frozenset(AUDIO)
+_UNDECODED = re.compile("[\ud800-\udfff]")
+
+
+@dataclass
+class Scan:
+    stems: dict[str, Files] = field(default_factory=dict)
+    subfolders: list[str] = field(default_factory=list)
+
+
+class Scanner:
+    def __init__(self, transcripts: Sequence[str]) -> None:
+        """`transcripts` are the endings that the user asked for, if any."""
+        self._labels = (*(transcripts or TRANSCRIPTS), TEXTGRID)
+        self._endings = {*AUDIO, CODES, TRANSCRIPT, *TRANSCRIPTS, *self._labels}
+        compound = (ending for ending in self._endings if ending.count(".") > 1)
+        self._compound = tuple(sorted(compound, key=len, reverse=True))
+
+    def scan(self, folder: Path, ledger: Ledger) -> Scan:
+        found = Scan()
+        for name, entry in sorted({entry.name: entry for entry in os.scandir(folder)}.items()):
+            if not name.isascii() and _UNDECODED.search(name):
+                ledger.warn("bad-file-name", f"{name!a} is not UTF-8. Rename it.", folder)
+            elif entry.is_dir():
+                found.subfolders += [name] * (not name.startswith((".", "__MACOSX")))
+            elif not name.startswith("._"):
+                stem, ending = self._split(unicodedata.normalize("NFC", name))
+                if ending in found.stems.get(stem, ()):  # Such as a.wav and a.WAV.
+                    stem = name
+                if ending:
+                    found.stems.setdefault(stem, {})[ending] = entry.path
+        return found
+
+    def main_files(self, scan: Scan) -> Iterator[tuple[str, str]]:
+        """The stems that are clips, each with the file that speaks for it.
+
+        A transcript whose audio is missing is one, but not every text file is a transcript.
+        """
+        with_media = {stem: main for stem, files in scan.stems.items() if (main := media(files))}
+        yield from with_media.items()
+        has_txt = any(".txt" in scan.stems[stem] for stem in with_media)
+        endings = [ending for ending in self._labels if has_txt or ending != ".txt"]
+        for stem in scan.stems.keys() - with_media.keys():
+            is_other_version = stem.rpartition(".")[0] in with_media  # Such as a.original.txt.
+            labels = [scan.stems[stem][ending] for ending in endings if ending in scan.stems[stem]]
+            if labels and not (is_other_version or _NOT_TRANSCRIPTS.match(stem)):
+                yield stem, labels[0]
+
+    def _split(self, name: str) -> tuple[str, str]:
+        """The stem and the ending; no ending if it is none of ours."""
+        lowered = name.lower()
+        ending = lowered[lowered.rfind(".") :]
+        if lowered.endswith(self._compound):
+            ending = next(filter(lowered.endswith, self._compound))
+        stem = name[: -len(ending)]
+        if ending not in self._endings or not stem:
+            return name, ""
+        # With extensions hidden, a transcript saved as "a.wav" becomes a.wav.txt.
+        if "." in stem and ending in TRANSCRIPTS and stem.lower().endswith(AUDIO):
+            stem = stem.rpartition(".")[0]
+        return stem, ending
+
+
+def recordings(files: Files) -> list[str]:
+    """The best first."""
+    return [] if _AUDIO.isdisjoint(files) else [files[end] for end in AUDIO if end in files]
+
+
+def media(files: Files) -> str | None:
+    return files.get(CODES) or next(iter(recordings(files)), None)

@@ -1,0 +1,177 @@
+"""Lists, tables and manifests, as people really save and type them."""
+
+import json
+
+import pytest
+
+import voxmill
+from speech import brief, make
+
+TEXT = 'He said, "go | stop'
+CLEAN = [("ann/1", "ann", "Hello."), ("bob/1", "bob", TEXT), ("bob/歌.v2", "bob", "你好")]
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    return make(tmp_path / "corpus", {"ann/1.wav": 0.5, "bob/1.WAV": 0.5, "bob/歌.v2.wav": 0.5})
+
+
+def read(corpus, name, content, **options):
+    return list(voxmill.read(make(corpus, {name: content}) / name, **options))
+
+
+@pytest.mark.parametrize(
+    ("line", "start", "end"),
+    [
+        ("{path}|{speaker}|{language}|{text}", "", "\n"),
+        ("{path}|{speaker}|{language}|{text}", "\ufeff", "\r\n\r\n"),
+        ("  {path} | {speaker} | {odd} |  {text} ", "\n", "\n"),
+        ('"{path}"|{speaker}|{odd}|{text}', "", "\n"),
+        ("\u202a{backslashed}|{speaker}|{language}|{text}", "", "\r"),
+        ("./{lowered}|{speaker}|{language}|{text}", "", "\n"),
+        ("corpus/{path}|{speaker}|{language}|{text}", "", "\n"),
+        ("{absolute}|{speaker}|{language}|{text}", "", "\n"),
+    ],
+)
+def test_a_list_however_it_was_typed(corpus, monkeypatch, line, start, end):
+    monkeypatch.chdir(corpus.parent)
+    rows = zip(
+        ["ann/1.wav", "bob/1.WAV", "bob/歌.v2.wav"],
+        CLEAN,
+        [("en", "en-US"), ("ja", "jp"), ("zh", "ZH")],
+        strict=True,
+    )
+    lines = [
+        line.format(
+            path=path,
+            backslashed=path.replace("/", "\\"),
+            lowered=path.lower(),
+            absolute=corpus / path,
+            speaker=speaker,
+            language=language,
+            odd=odd,
+            text=text,
+        )
+        for path, (_, speaker, text), (language, odd) in rows
+    ]
+    clips = read(corpus, "train.list", start + end.join(lines))
+    assert brief(clips) == CLEAN
+    assert [(clip.language, clip.faults) for clip in clips] == [("en", ()), ("ja", ()), ("zh", ())]
+
+
+def test_audio_dir_finds_what_another_machine_listed(corpus, tmp_path):
+    lines = ["D:\\set\\ann\\1.wav|ann|en|Hello.", f"/mnt/bob/1.wav|bob|en|{TEXT}"]
+    lines += ["C:/flat/歌.v2.wav|bob|zh|你好", "C:/flat/1.wav|bob|en|Either of two."]
+    clips = read(tmp_path, "a.list", "\n".join(lines), audio_dir=corpus)
+    assert brief(clips) == [*CLEAN, ("C:/flat/1", "missing-audio")]
+
+
+def test_each_bad_line_costs_one_clip_and_is_named(corpus, tmp_path):
+    make(corpus, {"cut.wav": (corpus / "ann/1.wav").read_bytes()[:5000], "a.wav": 1, "b.wav": 1})
+    lines = {
+        b"ann/1.wav|ann|en|Fine.": None,
+        b"bob/1.wav|bob": "bad-row",
+        b"./ann/1.wav|ann|en|Fine.": "repeated-name",
+        b"absent.wav|ann|en|Gone.": "missing-audio",
+        b"cut.wav|ann|en|Cut.": "truncated-audio",
+        b"a.wav|ann|en| ": "empty-text",
+        "b.wav|ann|zh|你好".encode("gbk"): "bad-encoding",
+        b"b.wav|ann|en|" + b"long " * 30_000: "bad-row",
+        b"x" * 400 + b"|ann|en|No such name can be.": "missing-audio",
+    }
+    path = make(corpus, {"a.list": b"\n".join(lines)}) / "a.list"
+    report = voxmill.prepare("manifest", path, out=tmp_path / "out")
+    expected = [(f"{path}:{n}", code) for n, code in enumerate(lines.values(), 1) if code]
+    assert [(entry.source, entry.code) for entry in report.rejected] == expected
+    assert (report.clips_in, report.kept) == (len(lines), 1)
+    assert "--encoding" in report.rejected[5].message
+    assert next(c for c in voxmill.read(path, encoding="gbk") if c.id == "b").texts == ("你好",)
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (
+            'a|"In 1455, he|"In fourteen fifty-five, he\nb|x | y|x | y\nc|Same.|Same.\n',
+            [("me", '"In fourteen fifty-five, he'), ("me", "x | y"), ("me", "Same.")],
+        ),
+        ("a|One.\nb|x | y\nc|Three.", [("me", "One."), ("me", "x | y"), ("me", "Three.")]),
+        ('"a|One, ""2""."\nb|Two.', [("me", 'One, "2".'), ("me", "Two.")]),
+        ("a|ann|One.\nb|bob|x | y\nc|ann|Go", [("ann", "One."), ("bob", "x | y"), ("ann", "Go")]),
+    ],
+)
+def test_ljspeech_and_piper(tmp_path, content, expected):
+    files = {"metadata.csv": content} | {f"wavs/{name}.wav": 0.5 for name in "abc"}
+    clips = voxmill.read(make(tmp_path / "me", files))
+    assert brief(clips) == [(name, *rest) for name, rest in zip("abc", expected, strict=False)]
+
+
+def test_three_columns_that_could_be_either_are_asked_about(tmp_path):
+    make(tmp_path, {"metadata.csv": "a|你好|ni3 hao3\nb|再见|zai4 jian4", "a.wav": 1, "b.wav": 1})
+    with pytest.raises(voxmill.VoxmillError, match="--format"):
+        voxmill.read(tmp_path)
+    assert next(voxmill.read(tmp_path, format="ljspeech")).texts == ("ni3 hao3",)
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("path,speaker,text", '{},{},"{quoted}"'),
+        ("path,speaker,text", "{},{},{text}"),
+        ("My set;;\n\nFile Name;Speaker;Transcription", '"{}"; {};"{quoted}"'),
+        ("audio_filepath\tspeaker_id\tsentence", "{}\t{}\t{text}"),
+        ("audio_file|speaker_name|text", "{}|{}|{text}"),
+    ],
+)
+def test_tables(corpus, header, row):
+    rows = [row.format(f"{n}.wav", s, text=t, quoted=t.replace('"', '""')) for n, s, t in CLEAN]
+    assert brief(read(corpus, "clips.csv", "\r\n".join([header, *rows]))) == CLEAN
+
+
+def test_a_table_of_spans(corpus):
+    rows = "path;start;end;text\nann/1.wav;0,1;0:00.35;One\nann/1.wav;0,4;0,2;Two\nann/1.wav;x;1;No"
+    good, backwards, unreadable, short = read(corpus, "a.csv", rows + "\nann/1.wav;0")
+    assert (good.id, good.audio.start) == ("ann/1_0000100-0000350", 0.1)
+    assert good.audio.duration == pytest.approx(0.25)
+    codes = [clip.faults[0].code for clip in (backwards, unreadable, short)]
+    assert codes == ["bad-number", "bad-number", "bad-row"]
+
+
+def test_common_voice_keeps_its_splits_and_its_quotes(tmp_path):
+    header = "client_id\tpath\tsentence\tup_votes\tlocale\n"
+    rows = {"train": 'c1\ta.wav\t"Go," he said\t2\ten\n', "dev": 'c2\tb.wav\t"Stop."\t2\ten\n'}
+    files = {f"{name}.tsv": header + row for name, row in rows.items()}
+    files |= {"validated.tsv": header + "".join(rows.values()), "clips/a.wav": 1, "clips/b.wav": 1}
+    clips = list(voxmill.read(make(tmp_path, files)))
+    assert brief(clips) == [("clips/a", "c1", '"Go," he said'), ("clips/b", "c2", '"Stop."')]
+    assert [(clip.split, clip.language) for clip in clips] == [("train", "en"), ("valid", "en")]
+
+
+def test_json_lines(corpus):
+    entries = [
+        {"audio_filepath": "ann/1.wav", "text": "a\u2028b", "speaker": 7, "duration": 0.5},
+        {"id": "own", "file_name": "bob/1.WAV", "offset": 0.1, "duration": 0.2, "text": None},
+        ["not", "an", "object"],
+        {"text": "No audio."},
+    ]
+    lines = [*(json.dumps(entry, ensure_ascii=False) for entry in entries), '{"path": "C:\\x"}']
+    clips = read(corpus, "train.json", "\n".join(lines), speaker="me")
+    assert brief(clips) == [("ann/1", "7", "a b"), ("own", "me"), *[("", "bad-row")] * 3]
+    assert [clip.audio.duration for clip in clips[:2]] == [None, 0.2]
+
+
+def test_kaldi(tmp_path):
+    files = {
+        "wav.scp": "r1 audio/r1.wav\nr2 flac -c -d -s audio/r2.flac |\nr3 sox r3.wav -t wav - |\n",
+        "segments": "u1 r1 0.1 0.3\nu2 r2 0.2 -1\nu3 r3 0 1\nu4 r4 0 1\nu5 r1 0 0.1\nu1 r1 0 0.2\n",
+        "text": "u1 ONE  WORD\nu2\tTwo\nu5 This\nu5 That\nu6 Lost\n",
+        "utt2spk": "u1 ann\nu2 bob\n",
+    }
+    make(tmp_path, {"audio/r1.wav": 1, "audio/r2.flac": 1})
+    clips = list(voxmill.read(make(tmp_path / "data" / "dev", files)))
+    assert brief(clips) == [
+        *[("u1", "ann", "ONE WORD"), ("u2", "bob", "Two"), ("u3", "bad-row")],
+        *[("u4", "missing-audio"), ("u5", "repeated-name"), ("u1", "repeated-name")],
+        ("u6", "missing-audio"),
+    ]
+    assert (clips[1].audio.start, clips[1].audio.duration, clips[1].split) == (0.2, None, "valid")
