@@ -54,3 +54,13 @@ def test_an_mp3_without_a_length_is_read_to_its_end(tmp_path):
 def test_a_video_without_sound_says_so(tmp_path):
     with pytest.raises(ClipError, match="no sound track"):
         decode(Span.of(encode(tmp_path / "a.mp4", SIGNAL, None, video=True)))
+
+
+@pytest.mark.parametrize("name", ["a.opus", "a.webm"])
+def test_a_hole_in_the_middle_is_not_closed_up(tmp_path, name):
+    path = encode(tmp_path / name, np.tile(SIGNAL, 4), "libopus")
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2 : len(content) // 2 + 8000] = bytes(8000)
+    path.write_bytes(content)
+    with pytest.raises(ClipError, match="nothing lies between"):
+        decode(Span.of(path))

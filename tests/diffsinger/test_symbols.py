@@ -47,10 +47,18 @@ def test_exact_rules_come_first_and_a_bare_number_is_a_name():
     assert (chosen, unused) == (["0:a", "1:a", "10:c", "0:b1", "0:b2", "1:0x"], ["1"])
 
 
-def test_picking_spares_lone_speakers_and_rare_phonemes():
-    speakers = {f"0:{n}": "big" for n in range(300)} | {"1:x": "lone"}
-    phonemes = {key: ["a"] for key in speakers}
-    first = pick(speakers, phonemes)
-    assert [speakers[key] for key in first] == ["big"] * 5
-    second = pick(speakers, phonemes | {first[0]: ["a", "rare"]})
-    assert set(first) - set(second) == {first[0]}
+def picked(count, **rare):
+    speakers = {f"0:{n}": "big" for n in range(count)} | {"1:x": "lone"}
+    return set(pick(speakers, {key: ["a", *rare.get(key, [])] for key in speakers}))
+
+
+def test_more_clips_move_no_old_one():
+    few, many = picked(1000), picked(3000)
+    assert few == {key for key in many if int(key[2:]) < 1000}
+    assert 15 < len(many) < 45
+
+
+def test_a_stand_in_is_neither_a_lone_speaker_nor_a_phonemes_only_clip():
+    (first,) = picked(5)
+    (second,) = picked(5, **{first: ["rare"]})
+    assert len({first, second, "1:x"}) == 3

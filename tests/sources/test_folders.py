@@ -81,7 +81,7 @@ def test_a_textgrid_has_a_speaker_and_a_channel_per_tier(shared, tmp_path, encod
     grid = original.with_suffix(".TextGrid").read_text("utf-8").replace("\n", "\r\n")
     make(tmp_path, {"a.TextGrid": grid.encode(encoding), "mono.TextGrid": grid, "mono.wav": 1})
     make(tmp_path, {"a.flac": original.with_suffix(".flac").read_bytes()})
-    make(tmp_path, {"bad.TextGrid": grid[:60], "bad.wav": 1})
+    make(tmp_path, {"bad.TextGrid": grid[: grid.index("item [2]")], "bad.wav": 1})
     clips = list(voxmill.read(tmp_path))
     stereo, (bad,), mono = ([c for c in clips if c.id.startswith(n)] for n in ("a", "bad", "mono"))
     assert {(c.speaker, c.audio.channel) for c in stereo} == {("michael", 0), ("sickmichael", 1)}
@@ -94,3 +94,17 @@ def test_an_aligners_tiers_are_not_speakers(shared, tmp_path):
     grid = (shared / "data" / "alignments" / "acoustic_corpus.TextGrid").read_bytes()
     (clip,) = voxmill.read(make(tmp_path / "s", {"a.TextGrid": grid, "a.wav": 1}))
     assert (clip.speaker, clip.texts[0][:27]) == ("s", "this is the acoustic corpus")
+
+
+def test_overlapping_sources_give_each_sound_once(tmp_path):
+    make(tmp_path, {"x/1.wav": 1, "y/1.wav": 1})
+    clips = voxmill.read([tmp_path, tmp_path / "x"])
+    assert brief(clips) == [("x/1", "x"), ("y/1", "y"), ("1", "repeated-name")]
+
+
+@pytest.mark.parametrize("labels", ["set/metadata.csv", "txt/a.txt", "set/wavs/a.lab"])
+def test_texts_that_were_passed_over_are_mentioned(tmp_path, labels):
+    root = make(tmp_path / "in", {"set/wavs/a.wav": 1, labels: "a|Text", "README.txt": "Hi"})
+    report = voxmill.prepare("manifest", root, out=tmp_path / "out", text_extension=[".labb"])
+    (warning,) = report.warnings
+    assert f"not read: {root / labels}. " in warning.message

@@ -62,8 +62,10 @@ def test_a_list_however_it_was_typed(corpus, monkeypatch, line, start, end):
 def test_audio_dir_finds_what_another_machine_listed(corpus, tmp_path):
     lines = ["D:\\set\\ann\\1.wav|ann|en|Hello.", f"/mnt/bob/1.wav|bob|en|{TEXT}"]
     lines += ["C:/flat/歌.v2.wav|bob|zh|你好", "C:/flat/1.wav|bob|en|Either of two."]
+    lines += ["C:/ann/歌.v2.wav|ann|zh|This is not the file in bob."]
     clips = read(tmp_path, "a.list", "\n".join(lines), audio_dir=corpus)
-    assert brief(clips) == [*CLEAN, ("C:/flat/1", "missing-audio")]
+    missing = [(name, "missing-audio") for name in ("C:/flat/1", "C:/ann/歌.v2")]
+    assert brief(clips) == [*CLEAN, *missing]
 
 
 def test_each_bad_line_costs_one_clip_and_is_named(corpus, tmp_path):
@@ -96,6 +98,10 @@ def test_each_bad_line_costs_one_clip_and_is_named(corpus, tmp_path):
             [("me", '"In fourteen fifty-five, he'), ("me", "x | y"), ("me", "Same.")],
         ),
         ("a|One.\nb|x | y\nc|Three.", [("me", "One."), ("me", "x | y"), ("me", "Three.")]),
+        ("a\tOne, two.\nb\tThree", [("me", "One, two."), ("me", "Three")]),
+        ('"a"|"1"|"1"\nb|"2"|"2"|\nc|3|', [("me", "1"), ("me", '"2"'), ("me", "3")]),
+        ("a|Hi.|Hi.\nb|Bye", [("me", "Hi."), ("me", "Bye")]),
+        ("a|One, two, three\nb|Bye.,,", [("me", "One, two, three"), ("me", "Bye.")]),
         ('"a|One, ""2""."\nb|Two.', [("me", 'One, "2".'), ("me", "Two.")]),
         ("a|ann|One.\nb|bob|x | y\nc|ann|Go", [("ann", "One."), ("bob", "x | y"), ("ann", "Go")]),
     ],
@@ -120,11 +126,16 @@ def test_three_columns_that_could_be_either_are_asked_about(tmp_path):
         ("path,speaker,text", "{},{},{text}"),
         ("My set;;\n\nFile Name;Speaker;Transcription", '"{}"; {};"{quoted}"'),
         ("audio_filepath\tspeaker_id\tsentence", "{}\t{}\t{text}"),
+        ("path\tspeaker\ttext", "{}\t{}\t{excel}"),
         ("audio_file|speaker_name|text", "{}|{}|{text}"),
     ],
 )
 def test_tables(corpus, header, row):
-    rows = [row.format(f"{n}.wav", s, text=t, quoted=t.replace('"', '""')) for n, s, t in CLEAN]
+    rows = []
+    for name, speaker, text in CLEAN:
+        quoted = text.replace('"', '""')
+        excel = f'"{quoted}"' if "," in text else text
+        rows.append(row.format(f"{name}.wav", speaker, text=text, quoted=quoted, excel=excel))
     assert brief(read(corpus, "clips.csv", "\r\n".join([header, *rows]))) == CLEAN
 
 
@@ -150,9 +161,9 @@ def test_common_voice_keeps_its_splits_and_its_quotes(tmp_path):
 def test_json_lines(corpus):
     entries = [
         {"audio_filepath": "ann/1.wav", "text": "a\u2028b", "speaker": 7, "duration": 0.5},
-        {"id": "own", "file_name": "bob/1.WAV", "offset": 0.1, "duration": 0.2, "text": None},
+        {"id": "own", "audio": {"path": "bob/1.WAV"}, "offset": 0.1, "duration": 0.2, "text": None},
         ["not", "an", "object"],
-        {"text": "No audio."},
+        {"id": "", "text": "No audio.", "sound": "ann/1.wav"},
     ]
     lines = [*(json.dumps(entry, ensure_ascii=False) for entry in entries), '{"path": "C:\\x"}']
     clips = read(corpus, "train.json", "\n".join(lines), speaker="me")

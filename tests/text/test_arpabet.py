@@ -54,7 +54,7 @@ def test_the_reference_matches_where_it_is_right_and_is_mended_where_not(shared,
         ("007", "zero zero seven"),
         ("12.5%", "twelve point five percent"),
         ("1,2", "one , two"),
-        ("Baker St. Then", "Baker St. Then"),
+        ("on Baker St. In St. Louis", "on Baker St. In saint Louis"),
     ],
 )
 def test_what_is_written_out(phonemize, written, said):

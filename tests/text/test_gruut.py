@@ -56,3 +56,15 @@ def test_what_is_lost_is_named(phonemize, text, dropped):
 def test_a_lexicon_comes_before_the_dictionary_and_before_spelling_out():
     own = Gruut("en-us", Lexicon({"nasa": "n ˈæ s ə", "US": "juɛs", "us": "ʌz"}))
     assert own('"NASA," US us').phonemes == " næsə ,  juɛs ʌz"
+
+
+def test_the_fast_path_equals_gruuts_own_analysis_on_a_novel(shared, phonemize):
+    book = (shared / "data" / "text" / "pride-and-prejudice.txt").read_text(encoding="utf-8")
+    for token in sorted(set(book.split()))[::20]:
+        whole = [piece for sentence in phonemize._analyse(token + " ") for piece in sentence]
+        assert phonemize._split(token + " ") == whole
+
+
+@given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=9))
+def test_the_tagger_equals_gruuts(phonemize, words):
+    assert phonemize._tag(words) == phonemize._settings.get_parts_of_speech(words)

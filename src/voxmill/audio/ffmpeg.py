@@ -1,6 +1,7 @@
 """Decoding with FFmpeg's libraries: lossy formats, video, and WAV with a false length."""
 
 import itertools
+import math
 import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,6 +13,8 @@ import numpy as np
 
 from voxmill.audio.span import Stamp
 from voxmill.dsp.arrays import Floats
+
+_HOLE_SECONDS = 0.25
 
 
 class UndecodableError(Exception):
@@ -73,7 +76,12 @@ def _last_stream(path: str, _stamp: Stamp, ignore_length: bool) -> Stream:
 
 def _blocks(frames: Iterator[av.AudioFrame]) -> Iterator[tuple[int, Floats]]:
     resampler = av.AudioResampler("flt")  # The layout and the rate are the first frame's.
+    due = math.inf
     for frame in itertools.chain(frames, [None]):
+        if frame and frame.time is not None:
+            if frame.time > due + _HOLE_SECONDS:  # Some demuxers skip what they cannot parse.
+                raise UndecodableError(f"nothing lies between {due:.2f} and {frame.time:.2f} s")
+            due = frame.time + frame.samples / frame.sample_rate
         for block in resampler.resample(frame):
             samples = block.to_ndarray().astype(np.float32, copy=False)
             yield block.sample_rate, samples.reshape(block.samples, -1)

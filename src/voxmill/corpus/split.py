@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from voxmill.corpus.chance import uniform
 from voxmill.corpus.ledger import Ledger
 
+VALID_SHARE = 0.01
 QUALIFIER = "::"
 """Follows a source's name in an id that two sources use. Only what comes after it is hashed."""
 
@@ -19,6 +20,11 @@ def named_split(name: str) -> str:
     return _NAMES[match[1]] if match else ""
 
 
+def split_chance(clip_id: str) -> float:
+    """A clip is for validation if this is under the share."""
+    return uniform("split", clip_id.rpartition(QUALIFIER)[2])
+
+
 def assign_splits(
     ids: Sequence[str], given: Sequence[str], share: float, ledger: Ledger
 ) -> list[str]:
@@ -26,11 +32,11 @@ def assign_splits(
 
     So adding clips moves no old one, except the one that stood in for an empty split.
     """
-    if all(given) and "train" not in given:
+    if ids and all(given) and "train" not in given:
         message = "The sources put no clip in training, so the clips were split by their ids."
         ledger.warn("split-ignored", message)
         given = [""] * len(ids)
-    chances = [uniform("split", name.rpartition(QUALIFIER)[2]) for name in ids]
+    chances = list(map(split_chance, ids))
     splits = [
         split or ("valid" if chance < share else "train")
         for split, chance in zip(given, chances, strict=True)

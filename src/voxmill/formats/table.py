@@ -23,6 +23,11 @@ class Header:
     names: list[str]
     is_quoted: bool
 
+    @property
+    def is_literal(self) -> bool:
+        """Common Voice's tables are, whatever their cells look like."""
+        return "client_id" in self.names
+
 
 @dataclass(frozen=True)
 class Row:
@@ -118,9 +123,10 @@ def _record(texts: Iterable[str], first: str, header: Header) -> tuple[list[str]
     literal = first.split(delimiter)
     if '"' not in first or not any(cell.lstrip().startswith('"') for cell in literal):
         return literal, 1
-    # Scripts write tabs and bars with no quoting, as in Common Voice: there `"Go."` is speech.
+    # Scripts write tabs and bars with no quoting: there `"Go."` is speech.
     if delimiter in "\t|" and not header.is_quoted and len(literal) == width:
-        return [unquote(cell) if '""' in cell else cell for cell in literal], 1
+        marks = () if header.is_literal else ('""', ",")  # What makes a spreadsheet quote a cell.
+        return [unquote(c) if any(mark in c for mark in marks) else c for c in literal], 1
     reader = csv.reader(
         (text + "\n" for text in texts), delimiter=delimiter, skipinitialspace=True, strict=True
     )

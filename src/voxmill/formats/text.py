@@ -29,7 +29,7 @@ class EncodingError(FileError):
     def __init__(self, what: object, encoding: str | None, cause: object) -> None:
         fix = "Save it as UTF-8"
         if encoding:
-            fix += ", or name its encoding with --encoding (such as cp932, gbk, cp1252 or utf-16)"
+            fix += ", or name the encoding of all labels with --encoding (such as gbk or cp1252)"
         name = (encoding or "utf-8").removesuffix("-sig").upper()
         super().__init__(f"{what} is not {name} text: {cause}. {fix}.")
 

@@ -1,4 +1,4 @@
-"""Lists with bars between the fields, and no header."""
+"""Lists with bars, or else tabs, between the fields, and no header."""
 
 import itertools
 import re
@@ -9,7 +9,9 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import ClassVar
 
-from voxmill.corpus.clip import Clip
+from msgspec.structs import replace
+
+from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.ledger import Ledger
 from voxmill.formats.table import unquote
 from voxmill.formats.text import read_lines
@@ -29,7 +31,8 @@ class _Bars(Source):
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__(path / "metadata.csv" if path.is_dir() else path, options)
-        self._usual = _usual_width(_sample(self.path, options))
+        self._sample = _sample(self.path, options)
+        self._usual = _usual_width(self._sample)
 
     @classmethod
     def recognises(cls, path: Path, options: ReadOptions) -> bool:
@@ -45,12 +48,18 @@ class _Bars(Source):
         home = self.path.parent
         folders = [home / name for name in ("wavs", "wav") if (home / name).is_dir()]
         locator = Locator(home, self.options.audio_dir, *folders)
+        padding = "," * _is_padded(self.path, self.options)
         for line in read_lines(self.path, self.options.encoding):
             if not line.text.strip(" \t|,;\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}"):
                 continue
-            source, fields = f"{self.path}:{line.number}", _fields(line.text)
+            source, fields = f"{self.path}:{line.number}", _fields(line.text.rstrip(padding))
             if not line.problem and (record := self._record(fields)):
-                yield clip_of(record, source, locator)
+                clip = clip_of(record, source, locator)
+                if record["text"].count("|") >= 3:
+                    message = "Its text holds several bars. Delete any further columns or lines."
+                    warning = Fault("extra-fields", message, rejects=False)
+                    clip = replace(clip, faults=(*clip.faults, warning))
+                yield clip
             else:
                 message = f"The line has {len(fields)} fields. Write it as {self.shape}"
                 yield bad_line(source, fields[0], line.problem or ("bad-row", message))
@@ -74,12 +83,12 @@ class LjSpeech(_Bars):
     shape = "id|text|normalized text, with as many bars in either text"
 
     def _record(self, fields: list[str]) -> dict[str, str] | None:
-        name, *texts = fields
+        name, *texts = _trimmed(fields)
         if self._usual > 2 and len(texts) > 1:
             half, is_odd = divmod(len(texts), 2)
             if is_odd:
                 return None
-            texts = texts[half:] if "".join(texts[half:]).strip() else texts[:half]
+            texts = texts[half:]
         return _named(name) | {"text": "|".join(texts)} if texts else None
 
 
@@ -89,8 +98,9 @@ class Piper(_Bars):
     shape = "id|speaker|text"
 
     def _record(self, fields: list[str]) -> dict[str, str] | None:
-        if self._usual <= 2 and len(fields) >= 2:
-            fields = [fields[0], "", *fields[1:]]
+        fields = _trimmed(fields) if len(fields) > self._usual else fields
+        if len(fields) == 2 and all(len(other) == 2 for other in self._sample):
+            fields = [fields[0], "", fields[1]]
         if len(fields) < 3:
             return None
         return _named(fields[0]) | {"speaker": fields[1], "text": "|".join(fields[2:])}
@@ -104,17 +114,39 @@ def _named(name: str) -> dict[str, str]:
 
 def _fields(line: str) -> list[str]:
     # A spreadsheet takes such a line for one cell, and quotes all of it if it holds a comma.
-    return unquote(line).strip().split("|")
+    line = unquote(line).strip(" ") if "|" in line else line.replace("\t", "|")
+    fields = line.strip().split("|")
+    is_all_quoted = all(unquote(field) != field for field in fields)
+    return list(map(unquote, fields)) if is_all_quoted else fields
 
 
 def _sample(path: Path, options: ReadOptions) -> list[list[str]]:
     lines = itertools.islice(read_lines(path, options.encoding), _SAMPLE)
-    return [_fields(line.text) for line in lines if "|" in line.text]
+    return [_trimmed(fields) for line in lines if len(fields := _fields(line.text)) > 1]
+
+
+def _trimmed(fields: list[str]) -> list[str]:
+    """Without what a bar at the end of the line adds."""
+    return fields[:-1] if len(fields) > 2 and not fields[-1].strip() else fields
 
 
 def _usual_width(sample: list[list[str]]) -> int:
-    widths = Counter(sorted(map(len, sample)))
+    """A text given twice is no accident, so it outweighs a line that may be short by mistake."""
+    twice = [3 for fields in sample if len(fields) == 3 and _alike(*fields[1:])]
+    widths = Counter(sorted([*map(len, sample), *twice]))
     return max(widths, key=widths.__getitem__, default=0)
+
+
+def _alike(text: str, other: str) -> bool:
+    return SequenceMatcher(None, text[:300], other[:300]).ratio() > 0.8
+
+
+def _is_padded(path: Path, options: ReadOptions) -> bool:
+    """A spreadsheet splits such lines at their commas, and saves them all with equally many."""
+    sample = itertools.islice(read_lines(path, options.encoding), _SAMPLE)
+    lines = [line.text for line in sample if line.text]
+    is_even = len({line.count(",") for line in lines}) == 1
+    return is_even and any(line.endswith((",,", ".,", "?,", "!,")) for line in lines)
 
 
 def _layout(path: Path, sample: list[list[str]]) -> type[_Bars] | None:
@@ -125,10 +157,10 @@ def _layout(path: Path, sample: list[list[str]]) -> type[_Bars] | None:
     if width != 3:
         return LjSpeech if width == 2 else None
     rows = [(fields[1], fields[2]) for fields in sample if len(fields) == 3]
-    if 2 * sum(not b.strip() or SequenceMatcher(None, a, b).ratio() > 0.8 for a, b in rows) > len(
-        rows
-    ):
+    if 2 * sum(itertools.starmap(_alike, rows)) > len(rows):
         return LjSpeech
+    if all(third.strip().isdigit() for _, third in rows):  # A speaker's number, not a text.
+        return None
     seconds = {second for second, _ in rows}
     if 2 * len(seconds) <= len(rows):
         return Piper

@@ -1,8 +1,7 @@
 """From what several sources read to one corpus, with tidy fields and no id twice."""
 
-from collections import Counter
+import os
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -21,16 +20,18 @@ def combine(sources: Sequence[Source], ledger: Ledger) -> Iterator[Clip]:
         for number, source in enumerate(sources)
         for clip in source.clips(ledger)
     )
-    return reject_repeats(_qualified(Corpus.of(clips), sources) if len(sources) > 1 else clips)
+    if len(sources) == 1:
+        return reject_repeats(clips)
+    return reject_repeats(_across_sources(Corpus.of(clips), sources))
 
 
 def reject_repeats(clips: Iterable[Clip]) -> Iterator[Clip]:
     first_seen: dict[str, str] = {}
     for clip in clips:
-        if clip.id in first_seen:
+        if clip.id in first_seen and not (clip.faults and clip.faults[0].code == "repeated-name"):
             message = f"It repeats {first_seen[clip.id]}. Delete or rename one of them."
             clip = replace(clip, faults=(Fault("repeated-name", message), *clip.faults))
-        elif not any(fault.rejects for fault in clip.faults):
+        elif not (clip.faults and any(fault.rejects for fault in clip.faults)):
             first_seen[clip.id] = clip.source
         yield clip
 
@@ -45,22 +46,26 @@ def _tidy(clip: Clip, source: Source, number: int) -> Clip:
     )
 
 
-def _qualified(corpus: Corpus, sources: Sequence[Source]) -> Iterator[Clip]:
-    """The same id for the same sound is left alone, to be rejected as a repeat."""
-    sounds: dict[str, set[object]] = {}
-    uses = Counter(
-        name for name, _ in set(zip(*map(corpus.column, ("id", "dataset")), strict=True))
-    )
+def _across_sources(corpus: Corpus, sources: Sequence[Source]) -> Iterator[Clip]:
+    """Reject a sound that an earlier source has, and qualify the ids that are still shared."""
+    first: dict[object, tuple[int, str]] = {}
+    users: dict[str, set[int]] = {}
     for clip in corpus:
-        if uses[clip.id] > 1:
-            sounds.setdefault(clip.id, set()).add(_sound(clip))
+        if first.setdefault(_sound(clip), (clip.dataset, clip.source))[0] == clip.dataset:
+            users.setdefault(clip.id, set()).add(clip.dataset)
     names = distinct_names([source.path for source in sources])
     for clip in corpus:
-        is_shared = len(sounds.get(clip.id, ())) > 1
-        yield replace(clip, id=names[clip.dataset] + QUALIFIER + clip.id) if is_shared else clip
+        dataset, source = first[_sound(clip)]
+        if dataset != clip.dataset:
+            message = f"It is the same sound as {source}. Name only one of the two sources."
+            yield replace(clip, faults=(Fault("repeated-name", message), *clip.faults))
+        elif len(users[clip.id]) > 1:
+            yield replace(clip, id=names[clip.dataset] + QUALIFIER + clip.id)
+        else:
+            yield clip
 
 
 def _sound(clip: Clip) -> object:
     if span := clip.audio:
-        return Path(span.path).resolve(), span.start, span.channel
-    return Path(clip.codes).resolve() if clip.codes else clip.source
+        return os.path.realpath(span.path), span.start, span.channel
+    return os.path.realpath(clip.codes) if clip.codes else clip.source

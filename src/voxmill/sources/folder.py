@@ -1,5 +1,6 @@
 """Folders of audio or codes at any depth, with whatever transcripts lie beside them."""
 
+import itertools
 import os
 import unicodedata
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ from voxmill.sources.base import Source, speaker_of
 from voxmill.sources.librispeech import Chapter
 from voxmill.sources.listing import AUDIO, CODES, TEXTGRID
 from voxmill.sources.records import bad_line, blank_faults
-from voxmill.sources.stems import TRANSCRIPTS, Files, Scanner, media, recordings
+from voxmill.sources.stems import TRANSCRIPTS, Files, Scan, Scanner, media, recordings
 from voxmill.sources.textgrid import textgrid_clips
 
 _MAX_TRANSCRIPT_BYTES = 2**20
@@ -30,6 +31,7 @@ class Folder(Source):
         super().__init__(path, options)
         self._asked = ["." + ending.lower().lstrip(".") for ending in options.text_extension]
         self._scanner = Scanner(self._asked)
+        self._unread: list[str] = []
 
     @classmethod
     def recognises(cls, path: Path, options: ReadOptions) -> bool:
@@ -38,26 +40,30 @@ class Folder(Source):
         return path.is_dir() or path.suffix.lower() in (*AUDIO, CODES, TEXTGRID)
 
     def clips(self, ledger: Ledger) -> Iterator[Clip]:
-        if self.path.is_dir():
-            return self._walk(self.path, "", (self.path.resolve(),), ledger)
-        groups = self._scanner.scan(self.path.parent, ledger).stems
-        stem = unicodedata.normalize("NFC", self.path.stem)
-        if stem not in groups:
-            raise UsageError(f"{self.path} is neither a folder nor audio, codes or a TextGrid.")
-        files = groups[stem]
-        if self.path.suffix.lower() in AUDIO:
-            files = {end: path for end, path in files.items() if end not in AUDIO}
-            files[self.path.suffix.lower()] = str(self.path)
-        elif self.path.suffix.lower() == TEXTGRID:
-            files = {end: path for end, path in files.items() if end in (*AUDIO, TEXTGRID)}
-        return self._clips(stem, files, self.speaker, "", None)
+        top = self.path if self.path.is_dir() else self.path.parent
+        untranscribed = 0
+        for clip in self._walk(top, "", (top.resolve(),), ledger):
+            untranscribed += not (clip.texts or clip.faults)
+            yield clip
+        if untranscribed and self._unread:
+            message = (
+                f"{untranscribed} clips have no text, and these files were not read: "
+                f"{', '.join(self._unread[:5])}. Name a list or its folder as the source, put "
+                "transcripts beside their audio, or check --text-extension."
+            )
+            ledger.warn("unread-labels", message, self.path)
 
     def _walk(
         self, folder: Path, prefix: str, trail: tuple[Path, ...], ledger: Ledger
     ) -> Iterator[Clip]:
         """`trail` holds the real paths from the top down to here, to stop a link that loops."""
         scan, chapter = self._scanner.scan(folder, ledger), Chapter(trail[-1])
-        yield from chapter.read(scan.stems, self.options.encoding)
+        useless = list(chapter.read(scan.stems, self.options.encoding))
+        if self.path.is_dir():
+            yield from useless
+        else:
+            scan = self._only_file(scan)
+        self._unread += itertools.islice(scan.label_files(), 5)
         entries = [(name, "") for name in scan.subfolders]
         entries += [(p.rpartition(os.sep)[2], stem) for stem, p in self._scanner.main_files(scan)]
         speaker = speaker_of(folder) if prefix else self.speaker
@@ -70,6 +76,15 @@ class Folder(Source):
                 yield from self._clips(own_id, scan.stems[stem], voice, split, line_of)
             elif (real := (folder / name).resolve()) not in trail:
                 yield from self._walk(folder / name, f"{prefix}{name}/", (*trail, real), ledger)
+
+    def _only_file(self, scan: Scan) -> Scan:
+        """The named file, and those of its stem that go with it."""
+        stem, named = unicodedata.normalize("NFC", self.path.stem), self.path.suffix.lower()
+        if stem not in scan.stems:
+            raise UsageError(f"{self.path} is neither a folder nor audio, codes or a TextGrid.")
+        rivals = AUDIO if named in AUDIO else TRANSCRIPTS if named == TEXTGRID else ()
+        files = {end: p for end, p in scan.stems[stem].items() if end == named or end not in rivals}
+        return Scan({stem: files})
 
     def _clips(
         self,
@@ -127,4 +142,6 @@ class Folder(Source):
                 faults.append(Fault("bad-encoding", str(error)))
             except FileError as error:
                 faults.append(Fault("bad-text", str(error)))
+        if not (texts or faults) and len(self._unread) < 5:
+            self._unread += [files[ending] for ending in TRANSCRIPTS if ending in files]
         return tuple(texts), faults

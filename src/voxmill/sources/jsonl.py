@@ -49,7 +49,11 @@ class JsonLines(Source):
 
 def _clip(fields: dict[str, Any], source: str, locator: Locator) -> Clip:
     plain = {key.lower(): value for key, value in fields.items()}
+    if isinstance(audio := plain.get("audio"), dict):  # Hugging Face's form.
+        plain["audio"] = audio.get("path")
     record = canonical({k: str(v) for k, v in plain.items() if isinstance(v, str | int | float)})
+    if plain.get("audio_filepath", "") is None and "id" in record:  # As the manifest writes it.
+        record["no_audio"] = ""
     if record.get("text") == "":  # NeMo's way to say that there is no transcript.
         del record["text"]
     clip = clip_of(record, source, locator)

@@ -36,11 +36,17 @@ class Locator:
         written = listed.strip(_WRAPPING).replace("\\", "/")
         files = self._in_audio_dir(written)
         files = files or [file for start in self._starts if (file := self._file(start / written))]
+        faults = []
+        if not files and (files := self._namesake(written)) and "/" in written:
+            message = (
+                f"{written!r} is not under --audio-dir. Its one namesake, {files[0]}, was used."
+            )
+            faults.append(Fault("ambiguous-path", message, rejects=False))
         if not files:
             fix = "Correct the path, or name the audio's folder with --audio-dir."
             missing = Fault("missing-audio", f"There is no {written[:300]!r}. {fix}")
             return Found(_without_extension(written[:300]), faults=(missing,))
-        file, faults = files[0], []
+        file = files[0]
         if other := next((other for other in files[1:] if not other.samefile(file)), None):
             message = f"{written!r} could be {other} too. {file} was used; write the full path."
             faults.append(Fault("ambiguous-path", message, rejects=False))
@@ -63,15 +69,25 @@ class Locator:
         return next(filter(None, map(siblings.get, map(loosely, spellings))), None)
 
     def _in_audio_dir(self, written: str) -> list[Path]:
-        """The longest tail of the path that is there, or else the one file of that name."""
+        """The longest tail of the path that is there."""
         if not self._audio_dir:
             return []
         parts = [part for part in re.sub(r"^\w:", "", written).split("/") if part.strip(".")]
         for start in range(len(parts)):
             if file := self._file(self._audio_dir.joinpath(*parts[start:])):
                 return [file]
-        namesakes = self._everywhere.get(loosely(_without_extension("".join(parts[-1:]))), [])
-        return namesakes if len(namesakes) == 1 else []
+        return []
+
+    def _namesake(self, written: str) -> list[Path]:
+        """The one file of that name under `--audio-dir`, unless the listed folder is there too."""
+        *folders, name = written.split("/")
+        namesakes = self._everywhere.get(loosely(_without_extension(name)), [])
+        has_folder = "".join(folders[-1:]) in self._folder_names
+        return namesakes if len(namesakes) == 1 and not has_folder else []
+
+    @cached_property
+    def _folder_names(self) -> set[str]:
+        return {path.parent.name for paths in self._everywhere.values() for path in paths}
 
     @cached_property
     def _everywhere(self) -> dict[str, list[Path]]:

@@ -90,8 +90,8 @@ def span_name(name: str, start: float | None, duration: float | None, channel: i
 def _files(record: Mapping[str, str], locator: Locator) -> Found:
     audio, codes = (record.get(name, "").strip() for name in ("audio", "codes"))
     if not (audio or codes):
-        if record.get("id") and "audio" not in record:
-            return Found("")  # Text alone, as voxmill's own manifest has it for such a clip.
+        if "no_audio" in record:
+            return Found("")
         return Found("", faults=(Fault("bad-row", "The row names no audio file. Add its path."),))
     found = locator.find(audio or codes)
     if audio and codes:

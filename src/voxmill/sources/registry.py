@@ -42,6 +42,7 @@ def _open(path: Path, options: ReadOptions) -> Source:
         if (source := SOURCES.load(name)).recognises(path, options):
             return source(path, options)
     raise UsageError(
-        f"The layout of {path} is not clear. A table needs a header with a column such as `path`; "
-        f"for anything else, name the layout with --format: {', '.join(SOURCES.names())}."
+        f"The layout of {path} is not clear. A list needs bars or tabs between its fields, and a "
+        "table a header with a column such as `path`. "
+        f"Otherwise name the layout with --format: {', '.join(SOURCES.names())}."
     )

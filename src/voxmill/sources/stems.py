@@ -17,6 +17,7 @@ Files: TypeAlias = dict[str, str]
 """The paths of the files that share a stem, by their endings in lower case."""
 
 _NOT_TRANSCRIPTS = re.compile(r"(readme|licen[cs]e|copying|notes?|dictionary)\b", re.IGNORECASE)
+_LISTS = (".csv", ".tsv", ".list", ".jsonl", ".scp")
 _AUDIO = frozenset(AUDIO)
 _UNDECODED = re.compile("[\ud800-\udfff]")
 
@@ -25,6 +26,15 @@ _UNDECODED = re.compile("[\ud800-\udfff]")
 class Scan:
     stems: dict[str, Files] = field(default_factory=dict)
     subfolders: list[str] = field(default_factory=list)
+    lists: list[str] = field(default_factory=list)
+    """The paths of files that may be sources in their own right."""
+
+    def label_files(self) -> Iterator[str]:
+        """Those that may hold texts and have no audio beside them."""
+        yield from self.lists
+        for stem, files in self.stems.items():
+            if ".txt" in files and not (media(files) or _NOT_TRANSCRIPTS.match(stem)):
+                yield files[".txt"]
 
 
 class Scanner:
@@ -48,6 +58,8 @@ class Scanner:
                     stem = name
                 if ending:
                     found.stems.setdefault(stem, {})[ending] = entry.path
+                elif name.lower().endswith(_LISTS):
+                    found.lists.append(entry.path)
         return found
 
     def main_files(self, scan: Scan) -> Iterator[tuple[str, str]]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from voxmill.audio.span import Span
 from voxmill.corpus.clip import Clip, Fault
-from voxmill.formats.text import MAX_BYTES, EncodingError, FileError, read_text
+from voxmill.formats.text import EncodingError, FileError, read_bytes, read_text
 from voxmill.options import ReadOptions
 from voxmill.sources.records import bad_line, span_name
 
@@ -27,14 +27,21 @@ def textgrid_clips(grid: str, audio: str, name: str, options: ReadOptions) -> It
         return
     if aligned := {tier: match for tier in tiers if (match := _ALIGNED.fullmatch(tier))}:
         words = [tier for tier, match in aligned.items() if match[2].lower().startswith("w")]
-        if len(aligned) == len(tiers) and len(words) == 1 and tiers[words[0]]:
+        if (
+            aligned.keys() >= {tier for tier in tiers if tiers[tier]}
+            and len(words) == 1
+            and tiers[words[0]]
+        ):
             text = " ".join(label for _, _, label in tiers[words[0]] if label not in _PAUSES)
             speaker = aligned[words[0]][1] or ""
             yield Clip(id=name, source=grid, speaker=speaker, audio=Span.of(audio), texts=(text,))
             return
         tiers = {tier: entries for tier, entries in tiers.items() if tier not in aligned}
     if not any(tiers.values()):
-        message = "No tier holds utterances. Name a tier after its speaker, and label intervals."
+        message = (
+            "No tier holds utterances; an aligner's words will do only for one speaker. "
+            "Name a tier after each speaker, and label its intervals."
+        )
         yield Clip(id=name, source=grid, faults=(Fault("bad-textgrid", message),))
     has_own_channel = len(tiers) > 1 and count_channels(audio) == len(tiers)
     for number, (speaker, intervals) in enumerate(tiers.items()):
@@ -49,13 +56,22 @@ def textgrid_clips(grid: str, audio: str, name: str, options: ReadOptions) -> It
             )
 
 
+def _require_whole(path: Path) -> None:
+    """praatio takes a file that stops between two entries for a shorter one."""
+    content = read_bytes(path).replace(b"\0", b"")  # The keywords are ASCII in any encoding.
+    tiers = re.search(rb"<exists>\s*(?:size\s*=\s*)?(\d+)", content)
+    intervals = sum(map(int, re.findall(rb"intervals: size\s*=\s*(\d+)", content)))
+    has_tiers = not tiers or len(re.findall(rb'"(Interval|Text)Tier"', content)) >= int(tiers[1])
+    if not has_tiers or len(re.findall(rb"intervals\s*\[", content)) < intervals:
+        raise FileError(f"{path} is cut short. Save it again.")
+
+
 def _read(path: Path, encoding: str) -> dict[str, list[tuple[float, float, str]]]:
     """The labelled intervals of each interval tier."""
     from praatio import textgrid
     from praatio.utilities import textgrid_io
 
-    if path.stat().st_size > MAX_BYTES:
-        raise FileError(f"{path} is over the limit of {MAX_BYTES >> 20} MB. Split it.")
+    _require_whole(path)
     tiers: list[tuple[str, Any]]
     try:
         if encoding == ReadOptions.encoding:  # Praat writes UTF-8 or UTF-16; praatio reads both.

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from voxmill.corpus.clip import Clip, Fault
-from voxmill.corpus.split import assign_splits
+from voxmill.corpus.split import VALID_SHARE, assign_splits
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError, VoxmillError
 from voxmill.formats.fish_speech import Shard, encode_sentence
@@ -28,7 +28,7 @@ _BYTES_PER_CODE = 2
 
 @dataclass(frozen=True)
 class FishSpeechOptions:
-    valid_share: Annotated[float, "The share of clips for validation; 0 for none."] = 0.01
+    valid_share: Annotated[float, "The share of clips for validation; 0 for none."] = VALID_SHARE
     shard_size: Annotated[float, "The largest shard, in MiB."] = 10.0
     codebooks: Annotated[int | None, "Keep only the clips whose codes have this many rows."] = None
 

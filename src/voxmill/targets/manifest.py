@@ -12,6 +12,7 @@ from voxmill.corpus.ledger import Ledger
 from voxmill.errors import UsageError
 from voxmill.sources.jsonl import MANIFEST
 from voxmill.steps.base import Step
+from voxmill.steps.codes import CheckCodes
 from voxmill.steps.phonemes import Phonemize, phoneme_faults
 from voxmill.targets.base import Item, Request, Target
 from voxmill.targets.folder import OutputFolder
@@ -35,6 +36,10 @@ class Manifest(Target):
         if options.lexicon and not options.scheme:
             raise UsageError("--lexicon needs a --scheme.")
         self._phonemize = Phonemize.of(options.scheme, options.lexicon) if options.scheme else None
+
+    def measures(self, clip: Clip) -> Mapping[str, Step]:
+        # Beside audio, a .npy may as well be somebody's features.
+        return {"codes": CheckCodes()} if clip.codes and not clip.audio else super().measures(clip)
 
     def rules(self, clip: Clip) -> Iterator[Fault]:
         listed, seconds = clip.listed_seconds, clip.measured.get("seconds")
@@ -65,7 +70,7 @@ class Manifest(Target):
 
 
 def _entry(clip: Clip) -> dict[str, object]:
-    entry: dict[str, object] = {"id": clip.id}
+    entry: dict[str, object] = {"id": clip.id, "audio_filepath": None}
     if span := clip.audio:
         entry["audio_filepath"] = span.path
         entry |= {"offset": round(span.start, 7), "duration": round(clip.measured["seconds"], 7)}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 _TITLES = {"mr": "mister", "mrs": "missus", "ms": "ms", "dr": "doctor", "prof": "professor"}
-_TITLES |= {"mt": "mount", "vs": "versus", "capt": "captain", "st": "saint"}
+_TITLES |= {"mt": "mount", "vs": "versus", "capt": "captain"}
 _MONEY = {
     "$": ("dollar", "dollars", "cent", "cents"),
     "£": ("pound", "pounds", "penny", "pence"),
@@ -75,10 +75,10 @@ _RULES: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
     for pattern, say in (
         (r"(?i)\bi\.e\.", "that is"),
         (r"(?i)\be\.g\.", "for example"),
-        # Before a name these are titles, and the point is no pause. "Baker St." is left alone.
+        # Before a name these are titles, and the point is no pause. "on Baker St." is left alone.
         (r"(?i:\b(mrs?|ms|prof|mt|vs|capt))\.", lambda m: _TITLES[m[1].lower()] + " "),
         (r"\b(Dr|DR)\.(?= *[A-Z])|\b(dr)\.", "doctor "),
-        (r"(?<![A-Za-z] )\bSt\.(?= *[A-Z])|(\b[a-z]+ )St\.(?= *[A-Z])", r"\1saint "),
+        (r"([^.?!\s] +[A-Z]\w+ )?\bSt\.(?= *[A-Z])", lambda m: m[0] if m[1] else "saint "),
         (r"(?<![\w-])-(?=\d)", "minus "),
         (rf"([$£€]) ?({_WHOLE}(?:\.\d+)?)( (?:thousand|[mb]illion|trillion)\b)?", _money),
         (r"\b([01]?\d|2[0-3]):([0-5]\d)\b", _time),

@@ -52,7 +52,7 @@ class Espeak(Phonemizer):
 
     def __call__(self, text: str) -> Spoken:
         # Words and what lies between them, by turns. eSpeak reads the runs between the user's own.
-        parts = _WORD.split(unicodedata.normalize("NFC", " ".join(text.split())))
+        parts = _WORD.split(unicodedata.normalize("NFKC", " ".join(text.split())))
         said, dropped, run = [], [], ""
         for place, part in enumerate(parts):
             if place % 2 and (own := self.lexicon.get(part)):
@@ -76,5 +76,7 @@ class Espeak(Phonemizer):
         reading = self._read(character)
         if not reading or not character.isalpha():
             return bool(reading)
-        neighbours = [self._read(chr(ord(character) ^ bit)) for bit in (8, 16)]
-        return len(reading) < _NAMING or any(n[:_NAMING] != reading[:_NAMING] for n in neighbours)
+        neighbours = (self._read(chr(ord(character) ^ bit)) for bit in (2, 8, 16, 32))
+        return (
+            len(reading) < _NAMING or sum(n.startswith(reading[:_NAMING]) for n in neighbours) < 2
+        )

@@ -1,4 +1,4 @@
-"""SoundStorm's IPA: exactly what gruut gives it, without gruut's two costs.
+"""SoundStorm's IPA: exactly what gruut gives it, without its costs.
 
 gruut scans an unindexed table for every word, and walks a graph of the line some forty times.
 Here the table gets an index, and each distinct token goes through the graph once.
@@ -12,10 +12,13 @@ from typing import Any, Literal, NamedTuple
 
 from voxmill.text.base import Phonemizer, Spoken, is_said
 from voxmill.text.lexicon import Lexicon
+from voxmill.text.tagger import Tagger
 
 _SPACE = "[ \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"  # Unicode's separators.
 _MARK = "[.;:,!?—…«»]"
 _UNWRITTEN = str.maketrans("", "", "\u02c8\u02cc\u02d0\u0361")  # Stress, length and the tie bar.
+_PLAIN = re.compile(r"""(["'“(\[_*]{0,3})([A-Za-z][a-z]+(?:'[a-z]+)?)([.,;:!?"'”)\]_*-]{0,5}\s*)""")
+_STAND_IN = "qzxq"
 _MEMORY = 2**18
 
 
@@ -41,6 +44,8 @@ class Gruut(Phonemizer):
         self._look_up = lru_cache(_MEMORY)(self._look_up_anew)
         self._say = lru_cache(_MEMORY)(self._say_anew)
         self._split = lru_cache(_MEMORY)(self._split_anew)
+        self._has_roles = lru_cache(_MEMORY)(self._has_roles_anew)
+        self._tag = Tagger()
         self._processor = gruut.TextProcessor(voice, lookup_phonemes=self._look_up)
         self._settings = self._processor.get_settings()
 
@@ -66,7 +71,25 @@ class Gruut(Phonemizer):
         """`token` comes with the white space after it, which some of gruut's rules look at."""
         if self._look_up(word := token.strip(), do_transforms=False):
             return [_Piece("word", word)]
+        # gruut's first step, after which an apostrophe is like any other.
+        straight = token.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+        # Any plain word fares alike between the same marks, so one stands in for them all.
+        if (plain := _PLAIN.fullmatch(straight)) and not self._is_special(*plain.groups()):
+            before, word, after = plain.groups()
+            pieces = self._split(before + _STAND_IN + after)
+            return [piece._replace(text=piece.text.replace(_STAND_IN, word)) for piece in pieces]
         return [piece for pieces in self._analyse(token) for piece in pieces]
+
+    def _is_special(self, before: str, word: str, after: str) -> bool:
+        """Whether it is an abbreviation, or has an entry along with a mark, like `dogs'`."""
+        starts = [before[cut:] for cut in range(len(before) + 1)]
+        ends = [after.rstrip()[:cut] for cut in range(len(after.rstrip()) + 1)]
+        marked = (start + word + end for start in starts for end in ends if start or end)
+        return (
+            word == _STAND_IN
+            or any(rule.match(word + end) for rule in self._settings.abbreviations for end in ends)
+            or any(self._look_up(spelling, do_transforms=False) for spelling in marked)
+        )
 
     def _analyse(self, text: str) -> list[list[_Piece]]:
         """What gruut makes of the text before it pronounces any, sentence by sentence."""
@@ -100,15 +123,26 @@ class Gruut(Phonemizer):
 
     def _pronounce(self, sentence: list[_Piece]) -> list[Spoken]:
         words = [piece.text for piece in sentence if piece.kind == "word"]
-        tags = iter(self._settings.get_parts_of_speech(words) if words else ())
+        needs_tags = any(map(self._has_roles, words))
+        tags = iter(self._tag(words) if needs_tags else [""] * len(words))
         said = []
         for kind, text, role in sentence:
             if kind == "word":
                 tag = next(tags)
-                said.append(self._say(text, role or f"gruut:{tag}"))
+                said.append(
+                    self._say(text, role or (f"gruut:{tag}" if self._has_roles(text) else ""))
+                )
             elif kind != "ignored":
                 said.append(Spoken(text.strip()))
         return said
+
+    def _has_roles_anew(self, word: str) -> bool:
+        """Whether its part of speech could matter, under any spelling that gruut tries."""
+        from gruut.utils import remove_non_word_chars as letters
+
+        spellings = (word, word.lower(), letters(word), letters(word.lower()))
+        query = "SELECT 1 FROM word_phonemes WHERE word IN (?, ?, ?, ?) AND role LIKE 'gruut:%'"
+        return bool(self._table.execute(query, spellings).fetchone())
 
     def _say_anew(self, word: str, role: str) -> Spoken:
         phonemes = self._look_up(word, role) or self._settings.guess_phonemes(word, role) or []

@@ -1,10 +1,12 @@
 """A user's own pronunciations."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
 from voxmill.errors import UsageError
+from voxmill.formats.pronunciations import parse_entries
 from voxmill.formats.text import FileError, read_text
 
 
@@ -21,14 +23,12 @@ class Lexicon:
             lines = read_text(path).split("\n") if path else []
         except FileError as error:
             raise UsageError(f"The lexicon {error}") from None
+        lines = ["" if line.lstrip().startswith(("#", ";;;")) else line for line in lines]
+        lines = [re.sub(r"\s#.*", "", line) for line in lines]
         entries: dict[str, str] = {}
-        for number, line in enumerate(lines, 1):
-            word, *phonemes = line.split() or ["#"]
-            if word.startswith(("#", ";;;")):
-                continue
-            before, tab, _ = line.strip().partition("\t")
-            if not phonemes or (tab and len(before.split()) > 1):
-                raise UsageError(f"{path}:{number}: write one word, a tab, and its phonemes.")
+        for word, phonemes in parse_entries(path or Path(), lines):
+            if len(word.split()) > 1:
+                raise UsageError(f"{path}: {word!r} is several words. Give each its own line.")
             entries.setdefault(_straight(word), " ".join(phonemes))
         return cls(entries)
 

@@ -3,10 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from voxmill.corpus.chance import uniform
-
-_MOST_PER_SPEAKER = 5  # The trainer synthesises every validation item, every time.
-_TRAIN_PER_VALID = 20
+from voxmill.corpus.split import VALID_SHARE, split_chance
 
 
 def name_of(key: str) -> str:
@@ -33,23 +30,21 @@ def match_rules(keys: Iterable[str], rules: Sequence[str]) -> tuple[list[str], l
 
 
 def pick(speakers: Mapping[str, str], phonemes: Mapping[str, Iterable[str]]) -> list[str]:
-    """A few keys of each speaker, chosen by a hash of their names.
+    """The keys whose hash is under the usual share, and a stand-in for a speaker who has none.
 
-    Where it can, this leaves every speaker and every phoneme a clip to be learnt from.
+    Every speaker keeps a clip to be learnt from, and a stand-in takes no phoneme's only clip.
     """
-    sizes = Counter(speakers.values())
-    quotas = {
-        speaker: min(max(size // _TRAIN_PER_VALID, 1), _MOST_PER_SPEAKER, size - 1)
-        for speaker, size in sizes.items()
-    }
-    left = Counter(phoneme for key in speakers for phoneme in set(phonemes[key]))
-    ranked = sorted(speakers, key=lambda key: (uniform("valid", name_of(key)), key))
-    chosen = []
-    for key in ranked:
-        own = set(phonemes[key])
-        if quotas[speakers[key]] and all(left[phoneme] > 1 for phoneme in own):
+    left = Counter(speakers.values())
+    uses = Counter(phoneme for key in speakers for phoneme in set(phonemes[key]))
+    ranked = sorted((split_chance(name_of(key)), key) for key in speakers)
+    chosen, heard = [], set()
+    for chance, key in ranked:
+        speaker, own = speakers[key], set(phonemes[key])
+        may_stand_in = speaker not in heard and all(uses[phoneme] > 1 for phoneme in own)
+        if left[speaker] > 1 and (chance < VALID_SHARE or may_stand_in):
             chosen.append(key)
-            quotas[speakers[key]] -= 1
-            left.subtract(own)
-    fallback = [min(ranked, key=lambda key: sizes[speakers[key]] == 1)]
-    return sorted(chosen or fallback, key=lambda key: (int(key.partition(":")[0]), key))
+            heard.add(speaker)
+            left[speaker] -= 1
+            uses.subtract(own)
+    last_resort = min((key for _, key in ranked), key=lambda key: left[speakers[key]] == 1)
+    return sorted(chosen or [last_resort], key=lambda key: (int(key.partition(":")[0]), key))
