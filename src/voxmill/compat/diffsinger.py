@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 from voxmill.errors import UsageError
 from voxmill.formats.diffsinger.inheritance import load_chain
-from voxmill.pipeline.prepare import Progress, run
+from voxmill.pipeline.prepare import run
+from voxmill.pipeline.stages import Progress
 from voxmill.report.account import Report
 from voxmill.targets.diffsinger.options import AnalysisOptions
 from voxmill.targets.diffsinger.target import DiffSinger

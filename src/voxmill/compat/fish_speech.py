@@ -16,7 +16,8 @@ from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError
 from voxmill.formats.fish_speech import Shard, encode_sentence
 from voxmill.options import take
-from voxmill.pipeline.prepare import Progress, run
+from voxmill.pipeline.prepare import run
+from voxmill.pipeline.stages import Progress
 from voxmill.report.account import Report
 from voxmill.sources.bars import BarList
 from voxmill.sources.base import require_exists

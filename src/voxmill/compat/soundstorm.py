@@ -14,7 +14,8 @@ from voxmill.errors import UsageError
 from voxmill.formats.dict_npy import dict_bytes
 from voxmill.formats.names import portable_stems
 from voxmill.options import take
-from voxmill.pipeline.prepare import Progress, run
+from voxmill.pipeline.prepare import run
+from voxmill.pipeline.stages import Progress
 from voxmill.report.account import Report
 from voxmill.sources.base import require_exists
 from voxmill.sources.soundstorm import SPLITS, SoundStormTexts

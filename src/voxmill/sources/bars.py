@@ -1,11 +1,9 @@
-"""Lists with bars, or else tabs, between the fields, and no header."""
+"""The three kinds of list that have no header, and how to tell them apart."""
 
 import itertools
 import re
 from abc import abstractmethod
-from collections import Counter
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from pathlib import Path
 from typing import ClassVar
 
@@ -13,7 +11,7 @@ from msgspec.structs import replace
 
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.ledger import Ledger
-from voxmill.formats.table import unquote
+from voxmill.formats import bars
 from voxmill.formats.text import read_lines
 from voxmill.options import ReadOptions
 from voxmill.sources.base import Source
@@ -21,7 +19,6 @@ from voxmill.sources.listing import NOT_LISTS
 from voxmill.sources.locate import Locator
 from voxmill.sources.records import bad_line, clip_of
 
-_SAMPLE = 200  # Lines that decide the layout.
 _LANGUAGE = re.compile(r"\s*([A-Za-z]{2,3}([-_]\w+)*)?\s*")
 _SPEAKER = re.compile(r"\s*[\w.-]{0,32}\s*", re.ASCII)
 
@@ -31,14 +28,14 @@ class _Bars(Source):
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__(path / "metadata.csv" if path.is_dir() else path, options)
-        self._sample = _sample(self.path, options)
-        self._usual = _usual_width(self._sample)
+        self._sample = bars.read_sample(self.path, options.encoding)
+        self._usual = bars.usual_width(self._sample)
 
     @classmethod
     def recognises(cls, path: Path, options: ReadOptions) -> bool:
         file = path / "metadata.csv" if path.is_dir() else path
         is_list = file.is_file() and file.suffix.lower() not in NOT_LISTS
-        return is_list and _layout(file, _sample(file, options)) is cls
+        return is_list and _layout(file, bars.read_sample(file, options.encoding)) is cls
 
     @abstractmethod
     def _record(self, fields: list[str]) -> dict[str, str] | None:
@@ -48,11 +45,14 @@ class _Bars(Source):
         home = self.path.parent
         folders = [home / name for name in ("wavs", "wav") if (home / name).is_dir()]
         locator = Locator(home, self.options.audio_dir, *folders)
-        padding = "," * _is_padded(self.path, self.options)
+        padding = "," * bars.is_padded(self.path, self.options.encoding)
         for line in read_lines(self.path, self.options.encoding):
             if not line.text.strip(" \t|,;\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}"):
                 continue
-            source, fields = f"{self.path}:{line.number}", _fields(line.text.rstrip(padding))
+            source, fields = (
+                f"{self.path}:{line.number}",
+                bars.split_fields(line.text.rstrip(padding)),
+            )
             if not line.problem and (record := self._record(fields)):
                 clip = clip_of(record, source, locator)
                 if record["text"].count("|") >= 3:
@@ -83,7 +83,7 @@ class LjSpeech(_Bars):
     shape = "id|text|normalized text, with as many bars in either text"
 
     def _record(self, fields: list[str]) -> dict[str, str] | None:
-        name, *texts = _trimmed(fields)
+        name, *texts = bars.trimmed(fields)
         if self._usual > 2 and len(texts) > 1:
             half, is_odd = divmod(len(texts), 2)
             if is_odd:
@@ -98,7 +98,7 @@ class Piper(_Bars):
     shape = "id|speaker|text"
 
     def _record(self, fields: list[str]) -> dict[str, str] | None:
-        fields = _trimmed(fields) if len(fields) > self._usual else fields
+        fields = bars.trimmed(fields) if len(fields) > self._usual else fields
         if len(fields) == 2 and all(len(other) == 2 for other in self._sample):
             fields = [fields[0], "", fields[1]]
         if len(fields) < 3:
@@ -112,52 +112,15 @@ def _named(name: str) -> dict[str, str]:
     return {"audio": name} if is_path else {"audio": name, "id": name}
 
 
-def _fields(line: str) -> list[str]:
-    # A spreadsheet takes such a line for one cell, and quotes all of it if it holds a comma.
-    line = unquote(line).strip(" ") if "|" in line else line.replace("\t", "|")
-    fields = line.strip().split("|")
-    is_all_quoted = all(unquote(field) != field for field in fields)
-    return list(map(unquote, fields)) if is_all_quoted else fields
-
-
-def _sample(path: Path, options: ReadOptions) -> list[list[str]]:
-    lines = itertools.islice(read_lines(path, options.encoding), _SAMPLE)
-    return [_trimmed(fields) for line in lines if len(fields := _fields(line.text)) > 1]
-
-
-def _trimmed(fields: list[str]) -> list[str]:
-    """Without what a bar at the end of the line adds."""
-    return fields[:-1] if len(fields) > 2 and not fields[-1].strip() else fields
-
-
-def _usual_width(sample: list[list[str]]) -> int:
-    """A text given twice is no accident, so it outweighs a line that may be short by mistake."""
-    twice = [3 for fields in sample if len(fields) == 3 and _alike(*fields[1:])]
-    widths = Counter(sorted([*map(len, sample), *twice]))
-    return max(widths, key=widths.__getitem__, default=0)
-
-
-def _alike(text: str, other: str) -> bool:
-    return SequenceMatcher(None, text[:300], other[:300]).ratio() > 0.8
-
-
-def _is_padded(path: Path, options: ReadOptions) -> bool:
-    """A spreadsheet splits such lines at their commas, and saves them all with equally many."""
-    sample = itertools.islice(read_lines(path, options.encoding), _SAMPLE)
-    lines = [line.text for line in sample if line.text]
-    is_even = len({line.count(",") for line in lines}) == 1
-    return is_even and any(line.endswith((",,", ".,", "?,", "!,")) for line in lines)
-
-
 def _layout(path: Path, sample: list[list[str]]) -> type[_Bars] | None:
     lists = sum(len(fields) >= 4 and bool(_LANGUAGE.fullmatch(fields[2])) for fields in sample)
     if path.suffix.lower() == ".list" or 2 * lists >= len(sample) > 0:
         return BarList
-    width = _usual_width(sample)
+    width = bars.usual_width(sample)
     if width != 3:
         return LjSpeech if width == 2 else None
     rows = [(fields[1], fields[2]) for fields in sample if len(fields) == 3]
-    if 2 * sum(itertools.starmap(_alike, rows)) > len(rows):
+    if 2 * sum(itertools.starmap(bars.are_alike, rows)) > len(rows):
         return LjSpeech
     if all(third.strip().isdigit() for _, third in rows):  # A speaker's number, not a text.
         return None

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from voxmill.corpus.ledger import Ledger
 from voxmill.errors import UsageError
-from voxmill.formats.diffsinger.config import DEFAULT_LANGUAGE, Config, Kind
+from voxmill.formats.diffsinger.config import Config, Kind
 from voxmill.formats.diffsinger.inheritance import TRAINER_BASES, Settings
 from voxmill.formats.diffsinger.labels import CURVES
 from voxmill.options import ReadOptions
@@ -49,42 +49,6 @@ def _predictions(folders: Sequence[Path], reading: ReadOptions, ledger: Ledger) 
     return settings | {"use_glide_embed": settings["predict_pitch"] and has_glides}
 
 
-def named_dictionaries(given: Sequence[str], language: str | None) -> dict[str, list[Path]]:
-    """The files of `--dictionary`, by language."""
-    found: dict[str, list[Path]] = {}
-    for text in given:
-        tag, equals, file = text.partition("=")
-        if not equals or Path(text).exists():
-            tag, file = language or _language_of(Path(text)) or DEFAULT_LANGUAGE, text
-        found.setdefault(tag, []).append(Path(file))
-    return found
-
-
-def nearby_dictionaries(folder: Path, language: str | None) -> dict[str, list[Path]]:
-    """The dictionaries in a raw folder or else beside it, by language."""
-    for place in (folder, folder.resolve().parent):
-        files = [
-            path
-            for path in sorted(place.iterdir())
-            if "dict" in path.stem.lower() and path.suffix.lower() == ".txt"
-            if not path.name.startswith(".")
-        ]
-        if (place / ".voxmill").is_dir():  # An output folder, with voxmill's own copies in it.
-            files = [path for path in files if not _language_of(path)] or files
-        plain = [path for path in files if path.stem.lower() == "dictionary"]
-        if len(plain) == 1 or len(files) == 1:
-            path = (plain or files)[0]
-            return {_language_of(path) or language or DEFAULT_LANGUAGE: [path]}
-        if files and all(map(_language_of, files)):
-            return {str(_language_of(path)): [path] for path in files}
-        if files:
-            names = ", ".join(path.name for path in files)
-            raise UsageError(f"{place} has several dictionaries: {names}. Use --dictionary FILE.")
-    raise UsageError(
-        f"There is no dictionary.txt in {folder} or beside it. Name one with --dictionary FILE."
-    )
-
-
 def describe_datasets(
     folders: Sequence[Path],
     languages: Sequence[Sequence[str]],
@@ -120,9 +84,3 @@ def _speakers(folders: Sequence[Path], ledger: Ledger) -> list[str]:
         )
         ledger.warn("speakers-renamed", message)
     return speakers
-
-
-def _language_of(dictionary: Path) -> str | None:
-    """The trainer names its copies `dictionary-<language>.txt`."""
-    prefix, _, language = dictionary.stem.partition("-")
-    return language if prefix.lower() == "dictionary" and language else None

@@ -10,7 +10,7 @@ import yaml
 from voxmill.corpus.ledger import Ledger
 from voxmill.errors import UsageError
 from voxmill.formats.diffsinger.config import Config, Kind, curve_flag, parse_config
-from voxmill.formats.diffsinger.dictionary import Dictionary, merge, read_dictionary
+from voxmill.formats.diffsinger.dictionary import Dictionary
 from voxmill.formats.diffsinger.inheritance import (
     TRAINER_BASES,
     Chain,
@@ -21,7 +21,7 @@ from voxmill.formats.diffsinger.inheritance import (
 from voxmill.formats.diffsinger.labels import CURVES
 from voxmill.sources.diffsinger import raw_folder
 from voxmill.targets.base import Request
-from voxmill.targets.diffsinger import discovery
+from voxmill.targets.diffsinger import dictionaries, discovery
 from voxmill.targets.diffsinger.consistency import require_consistent
 from voxmill.targets.diffsinger.options import DiffSingerOptions
 
@@ -46,9 +46,7 @@ class Setup:
         """A config that trains on `out`. `picked` are validation clips, by dataset and name."""
         # The trainer runs in its own folder, so every path is absolute.
         out = out.resolve()
-        dictionaries = {
-            key: self._dictionary_path(key, out).as_posix() for key in self.dictionaries
-        }
+        paths = {key: self._dictionary_path(key, out).as_posix() for key in self.dictionaries}
         settings = self.own | {"binary_data_dir": out.as_posix()}
         datasets = msgspec.to_builtins(self.config.datasets)
         for number, dataset in enumerate(datasets):
@@ -57,11 +55,11 @@ class Setup:
             dataset["test_prefixes"] = names if picked else dataset["test_prefixes"] or []
         if self.config.is_legacy:
             settings["raw_data_dir"] = [dataset["raw_data_dir"] for dataset in datasets]
-            settings["dictionary"] = dictionaries.popitem()[1]
+            settings["dictionary"] = paths.popitem()[1]
             if picked:
                 settings["test_prefixes"] = [f"{number}:{name}" for number, name in picked]
         else:
-            settings |= {"dictionaries": dictionaries, "datasets": datasets}
+            settings |= {"dictionaries": paths, "datasets": datasets}
         return yaml.safe_dump(settings, allow_unicode=True, sort_keys=False).encode()
 
     def _dictionary_path(self, language: str, out: Path) -> Path:
@@ -93,13 +91,11 @@ def set_up(request: Request, options: DiffSingerOptions, ledger: Ledger) -> Setu
     if curves := options.curves or (None if options.config else _DEFAULT_CURVES):
         own |= _curve_flags(config.kind, curves)
 
-    files = _dictionary_files(config, options.dictionary, request.reading.language)
+    files = dictionaries.stated(config, options.dictionary, request.reading.language)
     if config.datasets:
         own |= _relocated(config, folders)
     elif folders:
-        each = [
-            files or discovery.nearby_dictionaries(f, request.reading.language) for f in folders
-        ]
+        each = [files or dictionaries.nearby(f, request.reading.language) for f in folders]
         own |= discovery.describe_datasets(
             folders, [list(f) for f in each], request.reading, ledger
         )
@@ -114,8 +110,8 @@ def set_up(request: Request, options: DiffSingerOptions, ledger: Ledger) -> Setu
     if (request.out / CONFIG).resolve() in chain.files:
         _require_followed(chain, own, options, request.out, ledger)
     _warn_of_assumptions(config, chain, options.config, ledger)
-    dictionaries = {language: _read(paths, ledger) for language, paths in files.items()}
-    return Setup(config, dictionaries, own, chain.files, files)
+    read = {language: dictionaries.read(paths, ledger) for language, paths in files.items()}
+    return Setup(config, read, own, chain.files, files)
 
 
 def _require_followed(
@@ -150,16 +146,6 @@ def _curve_flags(kind: Kind, curves: str) -> Settings:
     return {curve_flag(kind, name): name in chosen for name in CURVES}
 
 
-def _dictionary_files(
-    config: Config, given: Sequence[str], language: str | None
-) -> dict[str, list[Path]]:
-    files = {key: [Path(path)] for key, path in config.dictionaries.items()}
-    if config.dictionary and not config.datasets:
-        given = given or [config.dictionary]
-    only = next(iter(files)) if len(files) == 1 else None
-    return files | discovery.named_dictionaries(given, only or language)
-
-
 def _relocated(config: Config, folders: Sequence[Path]) -> Settings:
     """Folders on the command line take the places of the config's own, in order."""
     stated = {Path(dataset.raw_data_dir).resolve() for dataset in config.datasets}
@@ -185,27 +171,3 @@ def _warn_of_assumptions(config: Config, chain: Chain, file: Path | None, ledger
             f"{unstated[0]}_smooth_width and the like, or run in the trainer's folder."
         )
         ledger.warn("base-config-assumed", message, file)
-
-
-def _read(paths: Sequence[Path], ledger: Ledger) -> Dictionary:
-    """The one dictionary of a language, which several folders may each hold a part of."""
-    parts = {path: read_dictionary(path) for path in paths}
-    for path, part in parts.items():
-        if part.original is None:
-            message = (
-                "The trainer cannot read this dictionary as it is (a byte-order mark, a blank "
-                "line, or not one tab per line). Train with the mended copy in the output folder."
-            )
-            ledger.warn("dictionary-mended", message, path)
-    whole, names = merge(parts.values()), " and ".join(map(str, parts))
-    spoken: dict[str, tuple[str, ...]] = {}
-    for part in parts.values():
-        for word, phonemes in dict(part.entries).items():
-            if spoken.setdefault(word, phonemes) != phonemes:
-                raise UsageError(
-                    f"{names} pronounce {word!r} differently. If they are different languages, "
-                    "rename them dictionary-<language>.txt; otherwise choose with --dictionary."
-                )
-    if whole not in parts.values():
-        ledger.warn("dictionaries-merged", f"{names} were merged into one dictionary.")
-    return whole
