@@ -35,7 +35,7 @@ def pack(work):
         peaks[name] = used.main_mb
         return used.cpu_seconds
 
-    plain, *ours = interleaved(5, *(lambda name=name: cpu(name) for name in commands))
+    plain, *ours = interleaved(9, *(lambda name=name: cpu(name) for name in commands))
     shards = [
         [path.read_bytes() for path in sorted((work / name).glob("*.protos"))]
         for name in ("plain", "compat")

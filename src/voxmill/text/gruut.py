@@ -137,12 +137,13 @@ class Gruut(Phonemizer):
         return said
 
     def _has_roles_anew(self, word: str) -> bool:
-        """Whether its part of speech could matter, under any spelling that gruut tries."""
+        """Whether some part of speech changes its sound, under any spelling that gruut tries."""
         from gruut.utils import remove_non_word_chars as letters
 
         spellings = (word, word.lower(), letters(word), letters(word.lower()))
-        query = "SELECT 1 FROM word_phonemes WHERE word IN (?, ?, ?, ?) AND role LIKE 'gruut:%'"
-        return bool(self._table.execute(query, spellings).fetchone())
+        query = "SELECT role FROM word_phonemes WHERE word IN (?, ?, ?, ?) AND role GLOB '*:[A-Z]*'"
+        roles = [role for (role,) in self._table.execute(query, spellings)]
+        return any(self._say(word, role) != self._say(word, "") for role in roles)
 
     def _say_anew(self, word: str, role: str) -> Spoken:
         phonemes = self._look_up(word, role) or self._settings.guess_phonemes(word, role) or []
