@@ -3,6 +3,7 @@
 import numpy as np
 
 from voxmill.dsp.arrays import Floats
+from voxmill.dsp.framing import blocks
 from voxmill.dsp.world.aperiodicity import noise_share
 from voxmill.dsp.world.envelope import spectral_envelope
 from voxmill.dsp.world.pulses import place_pulses
@@ -28,12 +29,12 @@ def separate(
     signal, f0 = dither(signal), f0.astype(np.float64)
     harmonic = spectral_envelope(signal, f0, rate=rate, hop=hop, size=size)
     noise = noise_share(signal, f0, rate=rate, hop=hop, size=size)
-    noise *= harmonic
-    # Where all is noise, WORLD's aperiodicity is 1 - 1e-12, which float32 cannot hold.
-    np.maximum(harmonic - noise, harmonic * 2e-12, out=harmonic)
-    np.maximum(harmonic, ENVELOPE_FLOOR, out=harmonic)
+    for block in blocks(*harmonic.shape):  # In place: these are a long clip's largest arrays.
+        whole = harmonic[block]
+        noise[block] *= whole
+        # Where all is noise, WORLD's aperiodicity is 1 - 1e-12, which float32 cannot hold.
+        harmonic[block] = np.maximum(whole - noise[block], whole * 2e-12).clip(ENVELOPE_FLOOR)
+    del signal, whole
     pulses = place_pulses(f0, rate=rate, hop=hop, size=size)
-    return (
-        synthesize(harmonic, pulses, hop=hop, harmonic=True),
-        synthesize(noise, pulses, hop=hop, harmonic=False),
-    )
+    harmonic = synthesize(harmonic, pulses, hop=hop, harmonic=True)
+    return harmonic, synthesize(noise, pulses, hop=hop, harmonic=False)
