@@ -1,0 +1,92 @@
+"""A trainer's checkout, and the interpreter that runs it."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from voxmill.errors import UsageError
+
+# Virtual environments, then the Windows bundles of GPT-SoVITS and fish-speech.
+_HOMES = (".venv", "venv", "env", "runtime", "fishenv/env")
+_PROGRAMS = ("Scripts/python.exe", "python.exe") if os.name == "nt" else ("bin/python",)
+
+
+@dataclass(frozen=True)
+class Checkout:
+    name: str
+    """The trainer's, for messages."""
+    folder: Path
+    python: Path
+
+    def files(self, *patterns: str) -> list[Path]:
+        """In an order that is the same on every system."""
+        found = {path for each in patterns for path in self.folder.glob(each) if path.is_file()}
+        return sorted(found, key=Path.as_posix)
+
+    def weights(self, given: Path | None, default: str, what: str, advice: str) -> Path:
+        """The file that the user named, or else the one where the trainer keeps it."""
+        path = given or self.folder / default
+        if not path.is_file():
+            problem = "is a folder, not a file" if path.is_dir() else "does not exist"
+            raise UsageError(f"{what} is needed, and {path} {problem}. {advice}")
+        with path.open("rb") as file:
+            if file.read(23) == b"version https://git-lfs":
+                raise UsageError(f"{path} is only a Git LFS pointer to the file. {advice}")
+        return path.absolute()
+
+
+@dataclass(frozen=True)
+class TrainerOptions:
+    """For the options of a target that can use the bridge to inherit from."""
+
+    trainer_dir: Annotated[
+        Path | None, "The trainer's checkout, for the models and code that only it has."
+    ] = None
+    trainer_python: Annotated[
+        Path | None,
+        "The Python that the trainer runs with [default: a .venv, venv, env or runtime in "
+        "--trainer-dir, else voxmill's own].",
+    ] = None
+
+    def checkout(self, repository: str, purpose: str, landmarks: Iterable[str]) -> Checkout:
+        """The checkout of that GitHub repository, which is known by any one of `landmarks`."""
+        name, address = repository.partition("/")[2], f"https://github.com/{repository}"
+        if self.trainer_dir is None:
+            raise UsageError(
+                f"{purpose} needs {name}'s own code. Install {address}, and give its folder as "
+                "--trainer-dir and its Python as --trainer-python."
+            )
+        folder, landmarks = self.trainer_dir.absolute(), list(landmarks)
+        if not folder.is_dir():
+            raise UsageError(f"--trainer-dir: {self.trainer_dir} is not a folder.")
+        if not any((folder / landmark).is_file() for landmark in landmarks):
+            raise UsageError(
+                f"--trainer-dir: {self.trainer_dir} has no {landmarks[0]}. {purpose} needs the "
+                f"top folder of a recent checkout of {address}."
+            )
+        return Checkout(name, folder, self._python(folder))
+
+    def _python(self, folder: Path) -> Path:
+        if (given := self.trainer_python) is None:
+            return _python_in(folder / home for home in _HOMES) or Path(sys.executable)
+        if not (found := _python_in([given]) or shutil.which(given) or _executable(given)):
+            raise UsageError(
+                f"--trainer-python: {given} is not a program. Name the python of the trainer's "
+                "environment, or that environment's folder."
+            )
+        # Not resolved: a venv's python is a link, and following it leaves the venv.
+        return Path(found).absolute()
+
+
+def _python_in(homes: Iterable[Path]) -> Path | None:
+    paths = (home / program for home in homes for program in _PROGRAMS)
+    return next(filter(Path.is_file, paths), None)
+
+
+def _executable(path: Path) -> str | None:
+    """`Path` drops the dot of ./python, which `which` then looks for on PATH alone."""
+    return shutil.which(path.absolute())

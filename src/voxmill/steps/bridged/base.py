@@ -1,0 +1,53 @@
+"""What the steps that cross the bridge share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from voxmill.dsp.arrays import Floats
+from voxmill.errors import ClipError
+from voxmill.models import device
+from voxmill.models.bridge.child.wire import Message
+from voxmill.models.bridge.process import Bridge, Launch
+from voxmill.models.files import Model, content_hash
+from voxmill.steps.base import Arrays, Inputs
+from voxmill.steps.model import ModelStep
+
+
+@dataclass(frozen=True)
+class BridgedStep(ModelStep):
+    launch: Launch = field(compare=False)
+    files: Model = field(compare=False)
+    """The weights, and the trainer's code that changes the result."""
+    content: bytes = field(init=False)
+    """Their hash, which stands for them in the key: a checkout that has moved redoes nothing."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "content", self.files.content)
+
+    def request(self, inputs: Inputs) -> Message:
+        """For the adapter. By default, the result of the one step that this depends on."""
+        (only,) = inputs.results.values()
+        return only
+
+    def trial(self) -> Message | None:
+        """A request to try the adapter with, once it has loaded."""
+        return {"samples": trial_tone()}
+
+    def load(self) -> Bridge:
+        bridge = Bridge(self.launch, device.chosen(), self.trial())
+        self.files.unchanged()
+        return bridge
+
+    def compute_batch(self, batch: Sequence[Inputs]) -> Sequence[Arrays | ClipError]:
+        return [self.model.call(self.request(inputs)) for inputs in batch]
+
+
+def files_of(*paths: Path) -> Model:
+    return Model(content_hash(*paths), paths)
+
+
+def trial_tone() -> Floats:
+    return np.sin(np.arange(16384, dtype=np.float32) / 16) / 4

@@ -1,0 +1,65 @@
+"""DiffSinger's neural analysers. As in its configs, a relative path starts at the checkout."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from voxmill.audio.sound import AudioFormat
+from voxmill.models.bridge.child.wire import Message
+from voxmill.models.bridge.process import Launch
+from voxmill.models.bridge.trainer import TrainerOptions
+from voxmill.steps.base import Inputs
+from voxmill.steps.bridged.base import BridgedStep, files_of, trial_tone
+from voxmill.steps.model import Samples
+
+_REPOSITORY = "openvpi/DiffSinger"
+
+
+@dataclass(frozen=True)
+class Rmvpe(BridgedStep):
+    """`f0` in hertz, every 10 ms whatever the hop, and 0 where unvoiced."""
+
+    name = "rmvpe"
+
+    audio: Samples
+
+    @classmethod
+    def of(cls, options: TrainerOptions, checkpoint: str, rate: int) -> Self:
+        checkout = options.checkout(_REPOSITORY, "`pe: rmvpe`", ["modules/pe/rmvpe/inference.py"])
+        advice = "Get it from https://github.com/yxlllc/RMVPE/releases, or correct pe_ckpt."
+        weights = checkout.weights(None, checkpoint, "RMVPE's checkpoint", advice)
+        return cls(
+            Launch(checkout, "rmvpe", {"checkpoint": str(weights)}, "DiffSinger's RMVPE"),
+            files_of(weights, *checkout.files("modules/pe/rmvpe/*.py")),
+            Samples(AudioFormat(rate)),
+        )
+
+    def request(self, inputs: Inputs) -> Message:
+        return {"samples": inputs.results["audio"]["samples"], "rate": self.audio.form.rate}
+
+    def trial(self) -> Message:
+        return {"samples": trial_tone(), "rate": 16000}
+
+
+@dataclass(frozen=True)
+class VrHarmonic(BridgedStep):
+    """The samples of the `harmonic` part."""
+
+    name = "vr"
+    cached = False  # 0.6 GB an hour. The levels that are taken from it are kept.
+
+    audio: Samples
+
+    @classmethod
+    def of(cls, options: TrainerOptions, checkpoint: str, rate: int) -> Self:
+        checkout = options.checkout(_REPOSITORY, "`hnsep: vr`", ["modules/hnsep/vr/nets.py"])
+        advice = (
+            "Unpack all of https://github.com/yxlllc/vocal-remover/releases there, or correct "
+            "hnsep_ckpt."
+        )
+        weights = checkout.weights(None, checkpoint, "VR's checkpoint", advice)
+        config = checkout.weights(weights.with_name("config.yaml"), "", "VR's config", advice)
+        return cls(
+            Launch(checkout, "vr", {"checkpoint": str(weights)}, "DiffSinger's VR"),
+            files_of(weights, config, *checkout.files("modules/hnsep/vr/*.py")),
+            Samples(AudioFormat(rate)),
+        )

@@ -1,0 +1,113 @@
+"""fish-speech's codes, from the codec of whichever release is checked out."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from voxmill.audio.sinc import SincFormat
+from voxmill.errors import ClipError, SetupError, UsageError
+from voxmill.models.bridge.process import Launch, package_versions
+from voxmill.models.bridge.trainer import Checkout, TrainerOptions
+from voxmill.steps.base import Arrays, Inputs
+from voxmill.steps.bridged.base import BridgedStep, files_of
+from voxmill.steps.model import Samples
+
+RATE, FRAME = 44100, 2048
+_BATCH_TOOL = "tools/vqgan/extract_vq.py"
+_PACKAGES = ("vector-quantize-pytorch", "descript-audio-codec")  # The quantizers are theirs.
+
+
+@dataclass(frozen=True)
+class _Codec:
+    loader: str
+    config: str
+    codebooks: int
+    code: tuple[str, ...]
+
+    @property
+    def config_file(self) -> str:
+        return f"fish_speech/configs/{self.config}.yaml"
+
+
+_FIREFLY = ("fish_speech/models/vqgan/modules/*.py", "fish_speech/utils/spectrogram.py")
+_CODECS = (
+    _Codec(
+        "fish_speech/models/dac/inference", "modded_dac_vq", 10, ("fish_speech/models/dac/*.py",)
+    ),
+    _Codec("fish_speech/models/vqgan/inference", "firefly_gan_vq", 8, _FIREFLY),  # 1.5.1
+    _Codec("tools/vqgan/inference", "firefly_gan_vq", 8, _FIREFLY),  # 1.4 to 1.5.0
+)
+
+
+@dataclass(frozen=True)
+class FishCodes(BridgedStep):
+    """The `codes`, int16 `[codebooks, frames]`."""
+
+    name = "fish-codes"
+
+    audio: Samples
+    codebooks: int
+    packages: tuple[tuple[str, str], ...]
+
+    @classmethod
+    def of(cls, options: TrainerOptions, checkpoint: Path | None) -> Self:
+        checkout = options.checkout("fishaudio/fish-speech", "Encoding audio", [_BATCH_TOOL])
+        codec, default = _codec_of(checkout), _default_checkpoint(checkout)
+        advice = (
+            f"Get {Path(default).name} from {Path(default).parent.name} under "
+            "https://huggingface.co/fishaudio, or name your copy with --codec."
+        )
+        weights = checkout.weights(checkpoint, default, "The codec's checkpoint", advice)
+        module = codec.loader.replace("/", ".")
+        settings = {"module": module, "config": codec.config, "checkpoint": str(weights)}
+        return cls(
+            Launch(checkout, "fish_codec", settings, "fish-speech's codec"),
+            files_of(
+                weights, *checkout.files(codec.config_file, f"{codec.loader}.py", *codec.code)
+            ),
+            Samples(SincFormat(RATE)),
+            codec.codebooks,
+            tuple(package_versions(checkout, *_PACKAGES).items()),
+        )
+
+    def compute_batch(self, batch: Sequence[Inputs]) -> Sequence[Arrays | ClipError]:
+        return [self._encode(inputs) for inputs in batch]
+
+    def _encode(self, inputs: Inputs) -> Arrays | ClipError:
+        request = self.request(inputs)
+        if len(request["samples"]) < FRAME:
+            return ClipError(
+                "too-short", "The audio is under one frame of codes, 46 ms. Delete it."
+            )
+        reply: Arrays = self.model.call(request)
+        if len(reply["codes"]) != self.codebooks:
+            raise SetupError(
+                f"The codec gives {len(reply['codes'])} codebooks, where this release's has "
+                f"{self.codebooks}. Encode with the trainer's {_BATCH_TOOL} instead."
+            )
+        return reply
+
+
+def _codec_of(checkout: Checkout) -> _Codec:
+    for codec in _CODECS:
+        if len(checkout.files(f"{codec.loader}.py", codec.config_file)) == 2:
+            # Release 1.2 has the same file names, and four groups.
+            groups = re.search(rb"n_groups: *(\d+)", _read(checkout, codec.config_file))
+            if not groups or int(groups[1]) == codec.codebooks:
+                return codec
+    raise UsageError(
+        f"--trainer-dir: {checkout.folder} has none of the codecs of fish-speech 1.4 and later. "
+        f"Update it, or make the codes with its own {_BATCH_TOOL}."
+    )
+
+
+def _default_checkpoint(checkout: Checkout) -> str:
+    """Releases that share a codec's code keep different weights for it, in different places."""
+    stated = re.search(rb"""default=["'](checkpoints/[\w./-]+)""", _read(checkout, _BATCH_TOOL))
+    return stated[1].decode() if stated else "checkpoints/codec.pth"
+
+
+def _read(checkout: Checkout, name: str) -> bytes:
+    return (checkout.folder / name).read_bytes()

@@ -1,0 +1,108 @@
+"""GPT-SoVITS's own phones and speaker vectors."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+
+from voxmill.corpus.clip import Clip
+from voxmill.errors import ClipError
+from voxmill.models.bridge.child.wire import Message
+from voxmill.models.bridge.process import Launch, package_versions
+from voxmill.models.bridge.trainer import TrainerOptions
+from voxmill.steps.base import Arrays, Inputs, Step
+from voxmill.steps.bridged.base import BridgedStep, files_of, trial_tone
+
+_REPOSITORY = "RVC-Boss/GPT-SoVITS"
+_LANGUAGES = {"v1": ("en", "ja", "zh"), "v2": ("en", "ja", "zh", "ko", "yue")}
+# Not the caches that the front ends build from these files on first use.
+_TEXT_FILES = (
+    *(f"GPT_SoVITS/text/**/*.{kind}" for kind in ("py", "rep", "txt", "csv", "json", "onnx")),
+    "GPT_SoVITS/text/namedict_cache.pickle",
+    "GPT_SoVITS/pretrained_models/chinese-roberta-wwm-ext-large/tokenizer.json",
+)
+_TEXT_PACKAGES = (
+    *("g2p_en", "inflect", "nltk", "wordsegment"),
+    *("cn2an", "jieba_fast", "opencc", "pypinyin", "ToJyutping"),
+    *("pyopenjtalk", "g2pk2", "jamo", "ko_pron", "python-mecab-ko", "eunjeon"),
+)
+_SPEAKER_CODE = ("GPT_SoVITS/sv.py", "GPT_SoVITS/eres2net/*.py")
+_SPEAKER_CHECKPOINT = "GPT_SoVITS/pretrained_models/sv/pretrained_eres2netv2w24s4ep4.ckpt"
+_SPEAKER_ADVICE = "Get it from the sv folder of https://huggingface.co/lj1995/GPT-SoVITS."
+
+
+@dataclass(frozen=True)
+class TrainerPhones(BridgedStep):
+    """`phonemes` with spaces between, `word2ph` (zh and yue only) and the normalized `text`."""
+
+    name = "trainer-phones"
+
+    symbols: Literal["v1", "v2"]
+    packages: tuple[tuple[str, str], ...]
+
+    @classmethod
+    def of(
+        cls, options: TrainerOptions, version: Literal["v1", "v2"], languages: Iterable[str] = ()
+    ) -> Self:
+        """The front ends of `languages` are loaded at the start, and others when first needed."""
+        checkout = options.checkout(_REPOSITORY, "Phonemizing", ["GPT_SoVITS/text/cleaner.py"])
+        settings = {"version": version, "languages": sorted({*languages} & {*_LANGUAGES[version]})}
+        return cls(
+            Launch(checkout, "sovits_text", settings, "GPT-SoVITS's text code"),
+            files_of(*checkout.files(*_TEXT_FILES)),
+            version,
+            tuple(package_versions(checkout, *_TEXT_PACKAGES).items()),
+        )
+
+    def labels(self, clip: Clip) -> tuple[str, str]:
+        return clip.texts[0], clip.language
+
+    def trial(self) -> None:
+        """The adapter tries each language itself."""
+
+    def compute_batch(self, batch: Sequence[Inputs]) -> Sequence[Arrays | ClipError]:
+        return [self._phones(*inputs.labels) for inputs in batch]
+
+    def _phones(self, text: str, language: str) -> Arrays | ClipError:
+        if language not in (known := _LANGUAGES[self.symbols]):  # The trainer would blank the text.
+            return ClipError(
+                "unsupported-language",
+                f"GPT-SoVITS {self.symbols} reads {', '.join(known)}, and not {language!r}. "
+                "Correct the language, or prepare for a later version.",
+            )
+        reply = self.model.call({"text": text, "language": language})
+        return {
+            "phonemes": np.asarray(" ".join(reply["phones"])),
+            "word2ph": np.asarray(reply["word2ph"], np.int64),
+            "text": np.asarray(reply["text"]),
+            "dropped": np.asarray(""),
+        }
+
+
+@dataclass(frozen=True)
+class SpeakerVector(BridgedStep):
+    """The `vector` of the Pro versions, float32 `[1, 20480]`."""
+
+    name = "speaker-vector"
+
+    wav: Step
+    """Gives `wav`: the finished int16 samples, at 32 kHz."""
+
+    @classmethod
+    def of(cls, options: TrainerOptions, checkpoint: Path | None, wav: Step) -> Self:
+        checkout = options.checkout(_REPOSITORY, "The speaker vector (7-sv_cn)", _SPEAKER_CODE[:1])
+        title = "GPT-SoVITS's speaker encoder"
+        weights = checkout.weights(checkpoint, _SPEAKER_CHECKPOINT, title, _SPEAKER_ADVICE)
+        return cls(
+            Launch(checkout, "sovits_speaker", {"checkpoint": str(weights)}, title),
+            files_of(weights, *checkout.files(*_SPEAKER_CODE)),
+            wav,
+        )
+
+    def request(self, inputs: Inputs) -> Message:
+        return {"wav": inputs.results["wav"]["wav"]}
+
+    def trial(self) -> Message:
+        return {"wav": (trial_tone() * 32768).astype(np.int16)}
