@@ -9,6 +9,10 @@ class UsageError(VoxmillError):
     """The call itself is wrong: an option, a path or a config."""
 
 
+class SetupError(VoxmillError):
+    """A model or a device is unusable. Raised in a worker, it ends the run and not just a clip."""
+
+
 class ClipError(VoxmillError):
     """A verdict on one clip's content. It costs that clip, and the run goes on."""
 

@@ -3,10 +3,11 @@
 A group of options is a dataclass whose fields are `Annotated[type, "help text"]`.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 
@@ -51,6 +52,36 @@ class RunOptions:
     def __post_init__(self) -> None:
         if self.workers is not None and self.workers < 1:
             raise UsageError(f"--workers must be at least 1, not {self.workers}.")
+
+
+@dataclass(frozen=True)
+class DeviceOptions:
+    """Where models run."""
+
+    device: Annotated[
+        Literal["auto", "cpu", "cuda", "mps"], "Where models run. auto is cuda, else mps, else cpu."
+    ] = "auto"
+    device_id: Annotated[str, "The CUDA devices to use, such as 0,1."] = "0"
+    workers_per_device: Annotated[int, "Processes per device, each with the models loaded."] = 1
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r" *\d{1,3}( *, *\d{1,3})* *", self.device_id, re.ASCII):
+            raise UsageError(f"--device-id takes numbers such as 0,1, not {self.device_id!r}.")
+        if self.device in ("cpu", "mps") and self._numbers() != [0]:
+            raise UsageError(f"--device-id is for CUDA. There is only one {self.device} device.")
+        if not 1 <= self.workers_per_device <= 256:
+            raise UsageError(
+                f"--workers-per-device must be from 1 to 256, not {self.workers_per_device}."
+            )
+
+    def per_worker(self) -> list[str]:
+        """Each worker's device. They take turns, so that a few tasks still reach every one."""
+        is_single = self.device in ("cpu", "mps")
+        names = [self.device if is_single else f"{self.device}:{n}" for n in self._numbers()]
+        return names * self.workers_per_device
+
+    def _numbers(self) -> list[int]:
+        return list(dict.fromkeys(map(int, self.device_id.split(","))))
 
 
 def take(group: type[_Group], given: dict[str, Any]) -> _Group:

@@ -10,7 +10,7 @@ import typer
 from voxmill.cli.flags import CallOptions, command_of, flags, parameter
 from voxmill.cli.terminal import show_run
 from voxmill.errors import UsageError
-from voxmill.options import ReadOptions, RunOptions, take
+from voxmill.options import DeviceOptions, ReadOptions, RunOptions, take
 from voxmill.pipeline.prepare import run
 from voxmill.targets.registry import TARGETS
 
@@ -35,6 +35,7 @@ def command(name: str) -> Callable[..., None]:
     parameters = [
         parameter("sources", list[Path] | None, typer.Argument(help="What to read.")),
         parameter("out", Path | None, typer.Option("--out", help="The output folder [required].")),
-        *flags(target.options_type, ReadOptions, RunOptions, CallOptions),
+        *flags(target.options_type, *[DeviceOptions] * target.uses_models),
+        *flags(ReadOptions, RunOptions, CallOptions),
     ]
     return command_of(prepare, parameters, target.__doc__)

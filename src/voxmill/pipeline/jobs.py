@@ -1,17 +1,18 @@
 """Running steps on clips: the work that an executor carries to a worker."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 
 from voxmill.audio.sound import AudioFormat, Sound
 from voxmill.audio.span import Span
 from voxmill.corpus.clip import Fault
-from voxmill.errors import ClipError
+from voxmill.errors import ClipError, SetupError
 from voxmill.steps.base import Arrays, Inputs, Step, dependencies
+from voxmill.steps.model import ModelStep
 
 Result: TypeAlias = Arrays | ClipError | Fault
 """A `ClipError` is a verdict and is cached. A `Fault` is a mishap, tried again by the next run."""
@@ -28,14 +29,45 @@ class Job:
     labels: dict[Step, object]
     """The steps to run, each with the labels that it reads."""
     known: Results
-    """The cached results that they depend on."""
+    """The results that they depend on, where those are known already."""
+    passing: Collection[Step] = ()
+    """Steps whose results only feed other steps. They can be large, so they stay in the worker."""
+    seconds: float = 1.0
+    """How much work it is, in seconds of audio."""
+
+    def given(self, results: Results) -> Self:
+        """With as many of its own and these results as its steps depend on."""
+        needed = {other for step in self.labels for other in dependencies(step).values()}
+        known = self.known | results
+        return replace(self, known={step: known[step] for step in needed & known.keys()})
+
+    def worth_keeping(self, results: Results) -> Results:
+        return {s: r for s, r in results.items() if not (s in self.passing and isinstance(r, dict))}
+
+
+class Pace(NamedTuple):
+    """How to cut a stream of jobs into tasks, and how many of those to have under way."""
+
+    clips: int
+    seconds: float
+    tasks: int
 
 
 class Executor(Protocol):
-    workers: int
+    devices: Sequence[str]
+
+    def pace(self, steps: Collection[Step]) -> Pace: ...
+
+    def load(self, steps: Sequence[ModelStep]) -> None:
+        """Arrange for `load_models(steps)` on every device, and wait for it."""
 
     def submit(self, jobs: list[Job]) -> Future[list[Results]]:
         """Arrange for `run_jobs(jobs)`."""
+
+
+def load_models(steps: Sequence[ModelStep]) -> None:
+    for step in steps:
+        _ = step.model
 
 
 def run_jobs(jobs: Sequence[Job]) -> list[Results]:
@@ -45,7 +77,7 @@ def run_jobs(jobs: Sequence[Job]) -> list[Results]:
         ready = {clip: inputs for clip in clips if (inputs := clip.inputs(step))}
         for clip, result in zip(ready, _compute(step, list(ready.values())), strict=True):
             clip.results[step] = result
-    return [clip.results for clip in clips]
+    return [job.worth_keeping(clip.results) for job, clip in zip(jobs, clips, strict=True)]
 
 
 def run_here(step: Step, labels: object) -> Result:
@@ -76,6 +108,8 @@ def _compute(step: Step, batch: list[Inputs]) -> Sequence[Result]:
             result if isinstance(result, ClipError) else _as_arrays(result)
             for result in step.compute_batch(batch)
         ]
+    except SetupError:
+        raise
     except Exception as error:
         if len(batch) > 1:
             return [_compute(step, [inputs])[0] for inputs in batch]

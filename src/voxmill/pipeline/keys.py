@@ -15,7 +15,7 @@ class Keys:
     """Makes the keys of one run."""
 
     def __init__(self, cache: Cache) -> None:
-        self._identity = lru_cache(4096)(_identity)
+        self.identity = lru_cache(4096)(_identity)
         self._file_digest = lru_cache(4096)(lambda span: file_digest(span, cache))
 
     def of(self, step: Step, clip: Clip) -> bytes:
@@ -26,7 +26,7 @@ class Keys:
                 raise ClipError("missing-audio", "The clip has no audio. Add it.")
             audio = self._file_digest(span), span.start, span.duration, span.channel
         earlier = {name: self.of(other, clip) for name, other in dependencies(step).items()}
-        return digest(self._identity(step), audio, step.labels(clip), earlier)
+        return digest(self.identity(step), audio, step.labels(clip), earlier)
 
 
 def _identity(step: Step) -> bytes:

@@ -25,6 +25,7 @@ def phonemize_lines(
     language = normalise_language(language)
     if SCHEMES.load(step.scheme).voice(language) is None:
         raise UsageError(step.lacks(language))
+    step.require(language)
     clips = (
         Clip(
             id="",

@@ -11,15 +11,24 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import IO, Self, cast
+from typing import IO, Self, TypeVar, cast
 
 from voxmill.corpus.clip import Fault
-from voxmill.errors import VoxmillError
-from voxmill.pipeline.jobs import Job, Results
+from voxmill.errors import SetupError, VoxmillError
+from voxmill.pipeline.jobs import Job, Results, load_models, run_jobs
+from voxmill.steps.model import ModelStep
 
-# The workers fill the cores already. A thread pool in each would only fight the others.
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_THREAD_LIMITS = (
+    "OMP_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
 
 
 def available_cores() -> int:
@@ -28,12 +37,20 @@ def available_cores() -> int:
     return os.cpu_count() or 1
 
 
+def with_threads(count: int) -> dict[str, str]:
+    """An environment. Workers fill the cores, and a full thread pool in each would only fight."""
+    return dict.fromkeys(_THREAD_LIMITS, str(count))
+
+
 class ProcessPool:
     """Workers start when there is work for them, so a run from the cache starts none."""
 
-    def __init__(self, workers: int) -> None:
-        self.workers = workers
-        self._threads = ThreadPoolExecutor(workers)  # Each waits on one worker.
+    def __init__(self, environments: Sequence[Mapping[str, str]]) -> None:
+        """A worker for each of these sets of variables."""
+        self.workers = len(environments)
+        self._threads = ThreadPoolExecutor(self.workers)  # Each waits on one worker.
+        self._unclaimed = iter(environments)
+        self._environments: dict[int, Mapping[str, str]] = {}
         self._by_thread: dict[int, _Worker] = {}
         self._lock = threading.Lock()
         self._closed = False
@@ -53,16 +70,36 @@ class ProcessPool:
     def submit(self, jobs: list[Job]) -> Future[list[Results]]:
         return self._threads.submit(self._run, jobs)
 
+    def submit_timed(self, jobs: list[Job]) -> Future[tuple[list[Results], float]]:
+        """Also gives the seconds that they took, less any wait for a worker."""
+
+        def run() -> tuple[list[Results], float]:
+            start = time.monotonic()
+            return self._run(jobs), time.monotonic() - start
+
+        return self._threads.submit(run)
+
+    def load(self, steps: Sequence[ModelStep]) -> None:
+        loads = [self._threads.submit(self._call, load_models, steps) for _ in range(self.workers)]
+        try:
+            for load in loads:
+                load.result()
+        except _DiedError as death:
+            raise SetupError(
+                f"A worker died while it loaded the models ({death}). If memory ran out, use "
+                "fewer --workers-per-device."
+            ) from None
+
     def _run(self, jobs: list[Job]) -> list[Results]:
         try:
-            return self._call(jobs)
+            return self._call(run_jobs, jobs)
         except _DiedError:
             # It may have been another clip of the batch, or no clip's doing at all.
             return [self._run_alone(job) for job in jobs]
 
     def _run_alone(self, job: Job) -> Results:
         try:
-            return self._call([job])[0]
+            return self._call(run_jobs, [job])[0]
         except _DiedError as death:
             if not death.started:
                 raise VoxmillError(f"A worker process could not start ({death}).") from None
@@ -72,16 +109,18 @@ class ProcessPool:
             )
             return dict.fromkeys(job.labels, Fault("worker-died", message))
 
-    def _call(self, jobs: list[Job]) -> list[Results]:
+    def _call(self, function: Callable[[_In], _Out], argument: _In) -> _Out:
         thread = threading.get_ident()
         with self._lock:
             if self._closed:
                 raise VoxmillError("The run was stopped.")
+            if thread not in self._environments:
+                self._environments[thread] = next(self._unclaimed)
             if thread not in self._by_thread:
-                self._by_thread[thread] = _Worker()
+                self._by_thread[thread] = _Worker(self._environments[thread])
             worker = self._by_thread[thread]
         try:
-            return worker.call(jobs)
+            return worker.call(function, argument)
         except _DiedError:
             with self._lock:
                 self._by_thread.pop(thread).close()
@@ -95,8 +134,8 @@ class _DiedError(Exception):
 
 
 class _Worker:
-    def __init__(self) -> None:
-        environment = dict.fromkeys(_THREAD_LIMITS, "1") | dict(os.environ)
+    def __init__(self, variables: Mapping[str, str]) -> None:
+        environment = {**os.environ, **variables}
         environment["PYTHONPATH"] = os.pathsep.join(path or os.curdir for path in sys.path)
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the process
         self._process = subprocess.Popen(
@@ -110,14 +149,17 @@ class _Worker:
         self._replies = cast(IO[bytes], self._process.stdout)
         self._started = False
 
-    def call(self, jobs: list[Job]) -> list[Results]:
+    def call(self, function: Callable[[_In], _Out], argument: _In) -> _Out:
         try:
             self._started = self._started or pickle.load(self._replies) == "ready"
-            pickle.dump(jobs, self._requests, pickle.HIGHEST_PROTOCOL)
+            pickle.dump((function, argument), self._requests, pickle.HIGHEST_PROTOCOL)
             self._requests.flush()
-            return cast(list[Results], pickle.load(self._replies))
+            reply = pickle.load(self._replies)
         except (EOFError, OSError, pickle.UnpicklingError):
             raise _DiedError(self._last_words(), started=self._started) from None
+        if isinstance(reply, SetupError):
+            raise reply
+        return cast(_Out, reply)
 
     def kill(self) -> None:
         self._process.kill()

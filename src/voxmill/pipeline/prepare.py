@@ -9,7 +9,7 @@ from voxmill.corpus.clip import Clip
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError
-from voxmill.options import ReadOptions, RunOptions, refuse_unknown, take
+from voxmill.options import DeviceOptions, ReadOptions, RunOptions, refuse_unknown, take
 from voxmill.pipeline.runner import open_runner
 from voxmill.pipeline.stages import Progress, Stages
 from voxmill.report.account import Report
@@ -53,6 +53,7 @@ def run(
 ) -> Report:
     given = dict(options)
     running, reading = take(RunOptions, given), take(ReadOptions, given)
+    devices = take(DeviceOptions, given) if target_type.uses_models else None
     own = take(target_type.options_type, given)
     refuse_unknown(given)
     request = Request(_as_paths(sources), Path(out), reading)
@@ -63,9 +64,11 @@ def run(
     target = target_type(request, own, ledger)
     corpus = Corpus.of(target.read())
     ledger.clips_in = len(corpus)
+    models = list(target.models())
     with (
         OutputFolder(request.out, target.owner or name, force=running.force) as folder,
-        open_runner(running, ledger) as runner,
+        open_runner(running, ledger, devices) as runner,
     ):
+        runner.rehearse(models)
         stages = Stages(name, target, runner, progress, strict=running.strict)
         return stages.run(corpus, folder)

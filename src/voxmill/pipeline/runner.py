@@ -12,15 +12,17 @@ from voxmill.cache.store import Cache, default_folder
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.ledger import Ledger
 from voxmill.errors import ClipError
-from voxmill.options import RunOptions
-from voxmill.pipeline.jobs import Executor, Job, Results, run_here, unreadable
+from voxmill.hashing import digest
+from voxmill.options import DeviceOptions, RunOptions
+from voxmill.pipeline.devices import LocalWorkers
+from voxmill.pipeline.jobs import Executor, Job, Pace, Results, run_here, unreadable
 from voxmill.pipeline.keys import Keys
-from voxmill.pipeline.pool import ProcessPool, available_cores
+from voxmill.pipeline.pool import available_cores
 from voxmill.steps.base import Arrays, Step, dependencies
+from voxmill.steps.model import ModelStep
 
-# How far to look ahead of a slow clip: enough to keep the workers busy, with memory bounded.
-_TASKS_PER_WORKER = 8
-_CACHED_CLIPS = 256
+# Cached clips that may wait behind a slow one. A large result counts as several.
+_CACHED_CLIPS, _CLIP_BYTES = 256, 2**19
 
 
 @dataclass(slots=True)
@@ -42,6 +44,7 @@ class _Task:
     """Jobs that go to one worker together."""
 
     jobs: list[Job] = field(default_factory=list)
+    seconds: float = 0.0
     future: Future[list[Results]] | None = None
 
 
@@ -56,6 +59,13 @@ class _Waiting:
     task: _Task | None = None
     place: int = 0
 
+    def weight(self) -> int:
+        """What it counts for among the cached clips that wait."""
+        if self.task:
+            return 0
+        arrays = (a for r in self.known.values() if isinstance(r, dict) for a in r.values())
+        return 1 + sum(array.nbytes for array in arrays) // _CLIP_BYTES
+
     def is_ready(self) -> bool:
         return self.task is None or (self.task.future is not None and self.task.future.done())
 
@@ -66,13 +76,22 @@ class Runner:
         self._executor = executor
         self._keys = Keys(cache)
         self._filling = _Task()
+        self._under_way = 0
+
+    def rehearse(self, steps: Iterable[ModelStep]) -> None:
+        """Load models that have never loaded on these devices, so that a bad one fails now."""
+        keys = {step: digest(self._keys.identity(step), self._executor.devices) for step in steps}
+        if untried := [step for step, key in keys.items() if not self._cache.get("models", key)]:
+            self._executor.load(untried)
+        for step in untried:
+            self._cache.put("models", keys[step], b"loads")
 
     def run(
         self, clips: Iterable[Clip], steps: Callable[[Clip], Mapping[str, Step]]
     ) -> Iterator[Outcome]:
         """An outcome per clip, in their order, while later ones are being computed."""
         queue: deque[_Waiting] = deque()
-        jobs, limit = 0, 1
+        held, tasks = 0, 1
         for clip in clips:
             wanted = steps(clip)
             if not queue and all(map(_is_trivial, wanted.values())):
@@ -80,13 +99,13 @@ class Runner:
                 continue
             queue.append(waiting := self._look_up(clip, wanted))
             if waiting.missing:
-                batch_size = max(step.batch_size for step in waiting.missing)
-                self._enqueue(waiting, batch_size)
-                jobs, limit = jobs + 1, _TASKS_PER_WORKER * self._executor.workers * batch_size
+                self._enqueue(waiting, pace := self._executor.pace(waiting.missing))
+                tasks = pace.tasks
+            held += waiting.weight()
             while queue and (
-                queue[0].is_ready() or jobs >= limit or len(queue) - jobs > _CACHED_CLIPS
+                queue[0].is_ready() or self._under_way >= tasks or held > _CACHED_CLIPS
             ):
-                jobs -= bool(queue[0].missing)
+                held -= queue[0].weight()
                 yield self._finish(queue.popleft())
         self._submit()
         while queue:
@@ -119,20 +138,23 @@ class Runner:
                 to_find.extend(dependencies(step).values())
         return waiting
 
-    def _enqueue(self, waiting: _Waiting, batch_size: int) -> None:
-        clip, known = waiting.clip, waiting.known
-        needed = {other for step in waiting.missing for other in dependencies(step).values()}
+    def _enqueue(self, waiting: _Waiting, pace: Pace) -> None:
+        clip, wanted = waiting.clip, waiting.wanted.values()
         labels = {step: step.labels(clip) for step in waiting.missing}
+        passing = [step for step in labels if not step.cached and step not in wanted]
+        job = Job(clip.audio, labels, {}, passing, clip.measured.get("seconds", 1.0))
         task = waiting.task = self._filling
         waiting.place = len(task.jobs)
-        task.jobs.append(Job(clip.audio, labels, {s: known[s] for s in needed & known.keys()}))
-        if len(task.jobs) >= batch_size:
+        task.jobs.append(job.given(waiting.known))
+        task.seconds += job.seconds
+        if len(task.jobs) >= pace.clips or task.seconds >= pace.seconds:
             self._submit()
 
     def _submit(self) -> None:
         if self._filling.jobs:
             self._filling.future = self._executor.submit(self._filling.jobs)
             self._filling = _Task()
+            self._under_way += 1
 
     def _finish(self, waiting: _Waiting) -> Outcome:
         if waiting.task is self._filling:
@@ -142,6 +164,7 @@ class Runner:
             while not future.done() and not wait([future], timeout=0.5).done:
                 self._cache.flush_if_due()
             computed = future.result()[waiting.place]
+            self._under_way -= waiting.place == len(waiting.task.jobs) - 1
         found, stored = [step for step in waiting.known if step.cached], []
         for step, result in computed.items():
             if step.cached and not isinstance(result, Fault):
@@ -170,7 +193,9 @@ def _run_trivial(clip: Clip, wanted: Mapping[str, Step]) -> Outcome:
 
 
 @contextmanager
-def open_runner(options: RunOptions, ledger: Ledger) -> Iterator[Runner]:
+def open_runner(
+    options: RunOptions, ledger: Ledger, devices: DeviceOptions | None = None
+) -> Iterator[Runner]:
     """A runner on the cache and the workers that the options ask for."""
 
     def on_damage(shard: Path, cause: str) -> None:
@@ -179,9 +204,9 @@ def open_runner(options: RunOptions, ledger: Ledger) -> Iterator[Runner]:
 
     with (
         Cache(options.cache or default_folder(), on_damage) as cache,
-        ProcessPool(options.workers or available_cores()) as pool,
+        LocalWorkers(options.workers or available_cores(), devices or DeviceOptions()) as workers,
     ):
-        yield Runner(cache, pool)
+        yield Runner(cache, workers)
 
 
 def _fault(failure: ClipError | Fault, step: Step, clip: Clip) -> Fault:

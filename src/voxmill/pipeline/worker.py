@@ -1,4 +1,4 @@
-"""A worker process: jobs in on standard input, results out on standard output.
+"""A worker process: calls in on standard input, results out on standard output.
 
 The input ends when the main process does, however that happens, so no worker is left behind.
 """
@@ -13,17 +13,21 @@ def serve() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must not mix with the replies.
     faulthandler.enable()
-    from voxmill.pipeline.jobs import run_jobs
+    import voxmill.pipeline.jobs  # noqa: F401 - a broken install is a failure to start
+    from voxmill.errors import SetupError
 
     reply: object = "ready"
     while True:
         pickle.dump(reply, replies, pickle.HIGHEST_PROTOCOL)
         replies.flush()
         try:
-            jobs = pickle.load(sys.stdin.buffer)
+            function, argument = pickle.load(sys.stdin.buffer)
         except EOFError:
             return
-        reply = run_jobs(jobs)
+        try:
+            reply = function(argument)
+        except SetupError as error:
+            reply = error
 
 
 if __name__ == "__main__":

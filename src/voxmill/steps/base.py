@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, is_dataclass
 from typing import Any, ClassVar, TypeAlias
 
 from voxmill.audio.sound import AudioFormat, Sound
@@ -67,9 +67,14 @@ class Step(ABC):
         return [self.compute(inputs) for inputs in batch]
 
 
-def settings(step: Step) -> dict[str, object]:
-    values = {field.name: getattr(step, field.name) for field in fields(step) if field.compare}
-    return {name: value for name, value in values.items() if not isinstance(value, Step)}
+def settings(value: Any) -> dict[str, object]:
+    """Of a step. A setting that is a dataclass may have fields that are no settings, too."""
+    values = {field.name: getattr(value, field.name) for field in fields(value) if field.compare}
+    return {
+        name: settings(own) if is_dataclass(own) else own
+        for name, own in values.items()
+        if not isinstance(own, Step)
+    }
 
 
 def dependencies(step: Step) -> dict[str, Step]:

@@ -12,6 +12,7 @@ from voxmill.corpus.table import Corpus
 from voxmill.options import ReadOptions
 from voxmill.sources.registry import read_sources
 from voxmill.steps.base import Arrays, Step
+from voxmill.steps.model import ModelStep
 from voxmill.steps.probe import Probe
 from voxmill.targets.folder import OutputFolder
 
@@ -38,6 +39,8 @@ class Target(ABC):
 
     options_type: ClassVar[type[Any]] = _NoOptions
     """A dataclass. Each field, `Annotated[type, "help text"]` with a default, becomes a flag."""
+    uses_models: ClassVar[bool] = False
+    """Whether it has `--device` and the like."""
     owner: str | None = None
     """Set where several runs of one target share a folder, to tell their files apart."""
 
@@ -49,6 +52,10 @@ class Target(ABC):
 
     def read(self) -> Iterable[Clip]:
         return read_sources(self.request.sources, self.request.reading, self.ledger)
+
+    def models(self) -> Iterable[ModelStep]:
+        """Those that the clips just read will need. They are tried before any work is done."""
+        return ()
 
     def measures(self, clip: Clip) -> Mapping[str, Step]:
         """The steps whose scalar results the rules need. These arrive in `clip.measured`."""

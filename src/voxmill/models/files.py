@@ -1,0 +1,104 @@
+"""From a hub name or a local path to a model's files, and the hash of what they hold."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Self
+
+import xxhash
+
+from voxmill.audio.span import Stamp
+from voxmill.errors import SetupError, UsageError, VoxmillError
+from voxmill.extras import require
+from voxmill.hashing import digest
+
+_HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:/(.+))?", re.ASCII)
+_WEIGHTS = ("model.safetensors", "pytorch_model.bin")
+
+
+@dataclass(frozen=True)
+class Model:
+    """Files on this machine. Two models are equal if their content is, wherever they lie."""
+
+    content: bytes
+    paths: tuple[Path, ...] = field(compare=False)
+    """The weights come first."""
+
+    @classmethod
+    def file(cls, flag: str, name: str) -> Self:
+        """One file: a path, or `owner/repository/path` on the hub."""
+        if Path(name).is_dir():
+            raise UsageError(f"{flag}: {name} is a folder. Name the file itself.")
+        return cls._of([_Place(flag, name).find([""])])
+
+    @classmethod
+    def folder(cls, flag: str, name: str, *others: str) -> Self:
+        """A transformers model: its weights, `config.json`, and any `others`."""
+        if Path(name).is_file():
+            raise UsageError(f"{flag}: {name} is a file. Name the folder that has config.json.")
+        place = _Place(flag, name)
+        small = [place.find([other]) for other in ("config.json", *others)]
+        return cls._of([place.find(_WEIGHTS), *small])
+
+    @classmethod
+    def _of(cls, paths: Sequence[Path]) -> Self:
+        return cls(content_hash(*paths), tuple(path.absolute() for path in paths))
+
+    def unchanged(self) -> tuple[Path, ...]:
+        """The paths, for loading. Results must not be filed under the hash of other weights."""
+        if content_hash(*self.paths) != self.content:
+            raise SetupError(f"{self.paths[0]} changed during the run. Run again.")
+        return self.paths
+
+
+def content_hash(*paths: Path) -> bytes:
+    return digest([_hash(path, Stamp.of(path)) for path in paths])
+
+
+@lru_cache(4096)
+def _hash(path: Path, _stamp: Stamp) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_128).digest()
+
+
+@dataclass(frozen=True)
+class _Place:
+    flag: str
+    name: str
+
+    def find(self, choices: Sequence[str]) -> Path:
+        """The first of these files that is there."""
+        local = Path(self.name).expanduser()
+        on_hub = _HUB_NAME.fullmatch(self.name)
+        if on_hub and not Path(local.parts[0]).exists():
+            names = [f"{on_hub[2] or ''}/{choice}".strip("/") for choice in choices]
+            return self._download(on_hub[1], names)
+        for choice in choices:
+            if (local / choice).is_file():
+                return local / choice
+        problem = f"has no {' or '.join(choices)}" if local.exists() else "does not exist"
+        raise UsageError(f"{self.flag}: {self.name} {problem}.")
+
+    def _download(self, repository: str, names: Sequence[str]) -> Path:
+        require("huggingface-hub", extra="models", purpose=f"{self.flag} {self.name}")
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+        if not all(names):
+            raise UsageError(f"{self.flag}: no file {self.name}. On the hub: {repository}/FILE")
+        # A copy that is here already needs no network, and keeps a rerun on the same weights.
+        for name in names:
+            if isinstance(kept := try_to_load_from_cache(repository, name), str):
+                return Path(kept)
+        for name in names:
+            try:
+                return Path(hf_hub_download(repository, name))
+            except (OSError, ValueError, LookupError, RuntimeError) as error:
+                cause = type(error).__name__
+        raise VoxmillError(
+            f"{self.flag}: {self.name} is not on this machine, and {names[-1]} could not be "
+            f"downloaded ({cause}). Get it from https://huggingface.co/{repository} and give "
+            f"{self.flag} its path."
+        )

@@ -1,0 +1,91 @@
+"""Workers for models, fed by the ordinary workers, so that decoding overlaps inference."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Self
+
+from voxmill.models import device
+from voxmill.options import DeviceOptions
+from voxmill.pipeline.jobs import Job, Pace, Results
+from voxmill.pipeline.pool import ProcessPool, with_threads
+from voxmill.steps.base import Step, dependencies
+from voxmill.steps.model import ModelStep
+
+_PLAIN_TASKS = 8  # Per worker: enough to keep them all busy behind one slow clip.
+_MODEL_TASKS = 3  # Per worker: one being decoded, one in the model and one being written.
+_DECODED_TOGETHER = 8
+# A task should take a few seconds, which is all that a kill loses, yet fill a quick GPU.
+_TASK_SECONDS, _LEAST_AUDIO, _MOST_AUDIO = 4.0, 30.0, 600.0
+
+
+class LocalWorkers:
+    """The executor for one machine."""
+
+    def __init__(self, cores: int, options: DeviceOptions) -> None:
+        self.devices: Sequence[str] = options.per_worker()
+        threads = with_threads(max(1, cores // len(self.devices)))
+        self._plain = ProcessPool([with_threads(1)] * cores)
+        self._models = ProcessPool([threads | {device.VARIABLE: name} for name in self.devices])
+        self._relays = ThreadPoolExecutor(_MODEL_TASKS * len(self.devices))
+        self._speeds: dict[frozenset[str], float] = {}
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            # Last to close: a relay ends when the worker that it waits for has been stopped.
+            stack.callback(self._relays.shutdown, cancel_futures=True)
+            stack.enter_context(self._plain)
+            stack.enter_context(self._models)
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def pace(self, steps: Collection[Step]) -> Pace:
+        clips = max(step.batch_size for step in steps)
+        if not (models := _model_names(steps)):
+            return Pace(clips, math.inf, _PLAIN_TASKS * self._plain.workers)
+        seconds = min(max(self._speeds.get(models, 0) * _TASK_SECONDS, _LEAST_AUDIO), _MOST_AUDIO)
+        return Pace(clips, seconds, _MODEL_TASKS * self._models.workers)
+
+    def load(self, steps: Sequence[ModelStep]) -> None:
+        self._models.load(steps)
+
+    def submit(self, jobs: list[Job]) -> Future[list[Results]]:
+        if any(_model_names(job.labels) for job in jobs):
+            return self._relays.submit(self._relay, jobs)
+        return self._plain.submit(jobs)
+
+    def _relay(self, jobs: list[Job]) -> list[Results]:
+        """First what needs no model, spread over the ordinary workers; then the rest."""
+        before, after = zip(*map(_divide, jobs), strict=True)
+        done: list[Results] = [{} for _ in jobs]
+        if any(job.labels for job in before):
+            starts = range(0, len(jobs), _DECODED_TOGETHER)
+            parts = [self._plain.submit(list(before[i : i + _DECODED_TOGETHER])) for i in starts]
+            done = [results for part in parts for results in part.result()]
+        rest = [job.given(results) for job, results in zip(after, done, strict=True)]
+        finished, took = self._models.submit_timed(rest).result()
+        models = _model_names([step for job in jobs for step in job.labels])
+        self._speeds[models] = sum(job.seconds for job in jobs) / max(took, 1e-3)
+        return [job.worth_keeping(a | b) for job, a, b in zip(jobs, done, finished, strict=True)]
+
+
+def _model_names(steps: Collection[Step]) -> frozenset[str]:
+    return frozenset(step.name for step in steps if isinstance(step, ModelStep))
+
+
+def _divide(job: Job) -> tuple[Job, Job]:
+    early = {step: labels for step, labels in job.labels.items() if not _waits(step, job.labels)}
+    late = {step: labels for step, labels in job.labels.items() if step not in early}
+    return replace(job, labels=early, passing=()).given({}), replace(job, labels=late)
+
+
+def _waits(step: Step, to_run: Mapping[Step, object]) -> bool:
+    """Whether it has to wait for a model."""
+    return step in to_run and (
+        isinstance(step, ModelStep) or any(_waits(s, to_run) for s in dependencies(step).values())
+    )

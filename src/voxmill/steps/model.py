@@ -1,0 +1,63 @@
+"""Steps that run a network, and the step that hands them their audio."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from voxmill.audio.sound import AudioFormat
+from voxmill.errors import ClipError, SetupError
+from voxmill.steps.base import Arrays, Inputs, Step
+
+
+@dataclass(frozen=True)
+class Samples(Step):
+    """The clip's `samples`. As a step of its own, decoding runs while the network is busy."""
+
+    name = "samples"
+    cached = False
+
+    form: AudioFormat
+
+    def audio_format(self) -> AudioFormat:
+        return self.form
+
+    def compute(self, inputs: Inputs) -> Arrays:
+        return {"samples": inputs.audio.samples}
+
+
+@dataclass(frozen=True)
+class ModelStep(Step):
+    """It runs in a worker that has a device, and gets its audio from a step that it depends on."""
+
+    batch_size = 256  # At most. The seconds of audio in a batch follow the device's speed.
+
+    @abstractmethod
+    def load(self) -> object:
+        """Called once in each worker."""
+
+    @property
+    def model(self) -> Any:
+        """What `load` gave."""
+        return _loaded(self)
+
+    @abstractmethod
+    def compute_batch(self, batch: Sequence[Inputs]) -> Sequence[Arrays | ClipError]: ...
+
+    def compute(self, inputs: Inputs) -> Arrays:
+        if isinstance(result := self.compute_batch([inputs])[0], ClipError):
+            raise result
+        return result
+
+
+@cache
+def _loaded(step: ModelStep) -> object:
+    try:
+        return step.load()
+    except SetupError:
+        raise
+    except Exception as error:
+        raise SetupError(
+            f"The model of the {step.name} step did not load: {type(error).__name__}: {error}"
+        ) from None
