@@ -70,7 +70,9 @@ def _root(
 
 @app.command()
 def phonemize(
-    scheme: Annotated[str, typer.Option(help="gruut, arpabet or espeak.")],
+    scheme: Annotated[
+        str, typer.Option(help="gruut, arpabet, espeak, gpt-sovits or gpt-sovits-v1.")
+    ],
     file: Annotated[Path | None, typer.Argument(help="Text [default: standard input].")] = None,
     language: Annotated[str, typer.Option(help="Such as en, de or pt-BR.")] = "en",
     lexicon: Annotated[Path | None, typer.Option(help="Pronunciations that come first.")] = None,

@@ -18,7 +18,11 @@ from voxmill.text.lexicon import Lexicon
 
 @dataclass(frozen=True)
 class Phonemize(Step):
-    """The `phonemes` of a clip's main text, in its language, and the characters `dropped`."""
+    """The `phonemes` of a clip's main text, in its language, and the characters `dropped`.
+
+    The GPT-SoVITS schemes add the normalized `text`, and `word2ph`: the number of phones for each
+    of its characters in Mandarin, and empty otherwise.
+    """
 
     name = "phonemes"
     batch_size = 128
@@ -34,6 +38,12 @@ class Phonemize(Step):
         step.environment()
         return step
 
+    def require(self, language: str) -> None:
+        """Raises if the scheme knows the language, and its packages for it are not installed."""
+        scheme = SCHEMES.load(self.scheme)
+        if voice := scheme.voice(language):
+            scheme.require(voice)
+
     def labels(self, clip: Clip) -> tuple[str, str]:
         return clip.texts[0], clip.language
 
@@ -46,7 +56,11 @@ class Phonemize(Step):
             raise ClipError("unsupported-language", self.lacks(language))
         spoken = phonemizer(text)
         dropped = "".join(dict.fromkeys(spoken.dropped))
-        return {"phonemes": np.asarray(spoken.phonemes), "dropped": np.asarray(dropped)}
+        result = {"phonemes": np.asarray(spoken.phonemes), "dropped": np.asarray(dropped)}
+        if spoken.text is not None:
+            result["text"] = np.asarray(spoken.text)
+            result["word2ph"] = np.asarray(spoken.word2ph, np.int32)
+        return result
 
     def lacks(self, language: str) -> str:
         if not language:

@@ -13,6 +13,10 @@ class Spoken(NamedTuple):
     phonemes: str
     dropped: str = ""
     """The characters that would have been said, and gave no sound."""
+    text: str | None = None
+    """The text as it was read, from a scheme whose trainer wants it."""
+    word2ph: tuple[int, ...] = ()
+    """How many phonemes each character of `text` gave, in a language where that is defined."""
 
 
 class Phonemizer(ABC):
@@ -31,6 +35,11 @@ class Phonemizer(ABC):
         return [require(package, extra=cls.extra, purpose=purpose) for package in cls.packages]
 
     @classmethod
+    def require(cls, voice: str) -> None:
+        """Raises if a package is missing that this voice needs."""
+        cls.versions()
+
+    @classmethod
     def voice(cls, language: str) -> str | None:
         """The scheme's own name for a language; None if it lacks it. By default it has English."""
         return "en-us" if language.partition("-")[0] in ("en", "") else None
@@ -44,6 +53,8 @@ SCHEMES: Registry[Phonemizer] = Registry(
     {
         "arpabet": "voxmill.text.arpabet:Arpabet",
         "espeak": "voxmill.text.espeak:Espeak",
+        "gpt-sovits": "voxmill.text.sovits.scheme:Sovits",
+        "gpt-sovits-v1": "voxmill.text.sovits.scheme:SovitsV1",
         "gruut": "voxmill.text.gruut:Gruut",
     },
 )

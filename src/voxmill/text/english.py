@@ -1,23 +1,32 @@
 """English written out as it is said: numbers, money, times and titles."""
 
 import re
-from collections.abc import Callable
+import unicodedata
 
+from voxmill.text.rules import Rules
+
+PLAIN = str.maketrans(
+    {"\N{RIGHT SINGLE QUOTATION MARK}": "'", "ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l"}
+    | {"Æ": "AE", "Œ": "OE", "Ø": "O", "Ł": "L", "\N{HYPHEN}": "-", "\N{SOFT HYPHEN}": ""}
+)
 _TITLES = {"mr": "mister", "mrs": "missus", "ms": "ms", "dr": "doctor", "prof": "professor"}
 _TITLES |= {"mt": "mount", "vs": "versus", "capt": "captain"}
-_MONEY = {
+MONEY = {
     "$": ("dollar", "dollars", "cent", "cents"),
     "£": ("pound", "pounds", "penny", "pence"),
     "€": ("euro", "euros", "cent", "cents"),
 }
-_WHOLE = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)"
-_LONGEST = 15  # Digits. A longer number is a code, and is read one digit at a time.
+WHOLE = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)"
+LONGEST = 15  # Digits. A longer number is a code, and is read one digit at a time.
 
 
 def spell_out(text: str) -> str:
-    for pattern, say in _RULES:
-        text = pattern.sub(say, text)
-    return text
+    return _spell_numbers(spell_titles(spell_latin(text)))
+
+
+def without_accents(text: str) -> str:
+    text = unicodedata.normalize("NFKD", text).translate(PLAIN)
+    return "".join(c for c in text if not unicodedata.combining(c))
 
 
 def _words(number: int, form: str = "cardinal") -> str:
@@ -27,20 +36,20 @@ def _words(number: int, form: str = "cardinal") -> str:
     return words.replace(" and ", " ").replace(",", "").replace("-", " ")
 
 
-def _digits(digits: str) -> str:
+def say_digits(digits: str) -> str:
     return " ".join(_words(int(digit)) for digit in digits)
 
 
 def _whole(written: str, form: str = "cardinal") -> str:
     digits = written.replace(",", "")
-    if len(digits) > _LONGEST or (digits.startswith("0") and len(digits) > 1):
-        return _digits(digits)
+    if len(digits) > LONGEST or (digits.startswith("0") and len(digits) > 1):
+        return say_digits(digits)
     return _words(int(digits), form)
 
 
 def _amount(written: str) -> str:
     whole, _, fraction = written.partition(".")
-    return (_whole(whole) if whole else "") + (f" point {_digits(fraction)}" if fraction else "")
+    return (_whole(whole) if whole else "") + (f" point {say_digits(fraction)}" if fraction else "")
 
 
 def _number(match: re.Match[str]) -> str:
@@ -50,11 +59,11 @@ def _number(match: re.Match[str]) -> str:
 
 def _money(match: re.Match[str]) -> str:
     sign, amount, scale = match.groups()
-    one, many, one_small, many_small = _MONEY[sign]
+    one, many, one_small, many_small = MONEY[sign]
     whole, _, small = amount.partition(".")
     if scale or len(small) > 2:
         return f" {_amount(amount)}{scale or ''} {many} "
-    units, cents = int(whole.replace(",", "")[: _LONGEST + 1]), int(small.ljust(2, "0"))
+    units, cents = int(whole.replace(",", "")[: LONGEST + 1]), int(small.ljust(2, "0"))
     parts = [f"{_whole(whole)} {one if units == 1 else many}"] * bool(units or not cents)
     parts += [f"{_words(cents)} {one_small if cents == 1 else many_small}"] * bool(cents)
     return f" {', '.join(parts)} "
@@ -65,29 +74,30 @@ def _time(match: re.Match[str]) -> str:
     return f" {_words(hours)} {'oh ' * (0 < minutes < 10)}{_words(minutes) if minutes else ''} "
 
 
-def _decade(match: re.Match[str]) -> str:
+def say_decade(match: re.Match[str]) -> str:
     words = _words(int(match[1]), "year")
     return f" {words[:-1]}ies " if words.endswith("y") else f" {words}s "
 
 
-_RULES: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
-    (re.compile(pattern, re.ASCII), say)
-    for pattern, say in (
-        (r"(?i)\bi\.e\.", "that is"),
-        (r"(?i)\be\.g\.", "for example"),
-        # Before a name these are titles, and the point is no pause. "on Baker St." is left alone.
-        (r"(?i:\b(mrs?|ms|prof|mt|vs|capt))\.", lambda m: _TITLES[m[1].lower()] + " "),
-        (r"\b(Dr|DR)\.(?= *[A-Z])|\b(dr)\.", "doctor "),
-        (r"([^.?!\s] +[A-Z]\w+ )?\bSt\.(?= *[A-Z])", lambda m: m[0] if m[1] else "saint "),
-        (r"(?<![\w-])-(?=\d)", "minus "),
-        (rf"([$£€]) ?({_WHOLE}(?:\.\d+)?)( (?:thousand|[mb]illion|trillion)\b)?", _money),
-        (r"\b([01]?\d|2[0-3]):([0-5]\d)\b", _time),
-        (rf"(?i)({_WHOLE})(?:st|nd|rd|th)\b", lambda m: f" {_whole(m[1], 'ordinal')} "),
-        (r"\b((?:[12]\d)?\d0)'?s\b", _decade),
-        (r"(?<=\d)-(?=\w)|(?<=\w)-(?=\d)", " "),
-        (r"\b\d+(?:\.\d+){2,}", lambda m: " point ".join(m[0].split("."))),
-        (rf"{_WHOLE}(?:\.\d+)?|(?<![\w.])\.\d+", _number),
-        (r"%", " percent "),
-        (r"&", " and "),
-    )
-]
+spell_latin = Rules(
+    (r"(?i)\bi\.e\.", "that is"),
+    (r"(?i)\be\.g\.", "for example"),
+)
+spell_titles = Rules(
+    # Before a name these are titles, and the point is no pause. "on Baker St." is left alone.
+    (r"(?i:\b(mrs?|ms|prof|mt|vs|capt))\.", lambda m: _TITLES[m[1].lower()] + " "),
+    (r"\b(Dr|DR)\.(?= *[A-Z])|\b(dr)\.", "doctor "),
+    (r"([^.?!\s] +[A-Z]\w+ )?\bSt\.(?= *[A-Z])", lambda m: m[0] if m[1] else "saint "),
+)
+_spell_numbers = Rules(
+    (r"(?<![\w-])-(?=\d)", "minus "),
+    (rf"([$£€]) ?({WHOLE}(?:\.\d+)?)( (?:thousand|[mb]illion|trillion)\b)?", _money),
+    (r"\b([01]?\d|2[0-3]):([0-5]\d)\b", _time),
+    (rf"(?i)({WHOLE})(?:st|nd|rd|th)\b", lambda m: f" {_whole(m[1], 'ordinal')} "),
+    (r"\b((?:[12]\d)?\d0)'?s\b", say_decade),
+    (r"(?<=\d)-(?=\w)|(?<=\w)-(?=\d)", " "),
+    (r"\b\d+(?:\.\d+){2,}", lambda m: " point ".join(m[0].split("."))),
+    (rf"{WHOLE}(?:\.\d+)?|(?<![\w.])\.\d+", _number),
+    (r"%", " percent "),
+    (r"&", " and "),
+)

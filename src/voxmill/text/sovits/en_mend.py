@@ -1,0 +1,123 @@
+"""Repairs to English."""
+# ruff: noqa: RUF001
+
+import re
+import unicodedata
+
+from voxmill.text.english import PLAIN, spell_titles, without_accents
+from voxmill.text.rules import Rules
+from voxmill.text.sovits.en_text import READ_SIGNS
+from voxmill.text.sovits.marks import is_spoken, spoken_runs
+from voxmill.text.sovits.repairs import AMOUNT, CARET, NUMBERS, PERCENT, SIGNS, Repairs
+
+_LETTERS = r"[^\W\d_]"
+_WORD = re.compile(rf"(?<![\d°]){_LETTERS}(?:'?{_LETTERS})+")
+_UNIT = re.compile(r"(°[CF]\b|(?<=\d)L\b)")  # The front end knows these only as capitals.
+_LONGEST_ACRONYM = 4
+_SHORT_LINES = re.compile(
+    "AH|OH|NO|YES|YEAH|HI|HEY|BYE|OKAY|WELL|WHAT|WHY|HOW|WHEN|GO|COME|STOP|WAIT|HELP|LOOK|NOW|GOOD"
+    "|ONE|TWO|FOUR|FIVE|SIX|NINE|TEN"
+)
+_SCALE = r"(?: (?:thousand|[mb]illion|trillion)\b)?"
+_ASCII = re.compile("[A-Za-z0-9]")
+
+
+def deleted(text: str) -> str:
+    rest = READ_SIGNS.sub(" ", text)
+    accented = {c for c in rest if c.isalpha() and without_accents(c).isascii()}
+    return spoken_runs("".join(" " if c in accented else c for c in rest), _ASCII)
+
+
+def _plain(text: str) -> str:
+    """Ligatures, wide forms and letters such as ß, as the letters that the front end keeps."""
+    return "".join(
+        unicodedata.normalize("NFKC", c).translate(PLAIN)
+        if c.isalpha() or c.isdecimal() or c.isspace() or c in "％＄＆￡\N{HYPHEN}"
+        else c
+        for c in text
+    )
+
+
+def _part_words(text: str) -> str:
+    """A deleted dash or stroke would join the words on either side of it."""
+    return re.sub(
+        r"(?<=[^\W_])(?!(?<=\d)[:/]\d|(?<=\dkm)/h\b)(?:[^\w\s'.,?!^#-]|_)+(?=[^\W_])",
+        lambda m: m[0] if any(map(is_spoken, m[0])) else " ",
+        text,
+    )
+
+
+def _lower(text: str) -> str:
+    """A text in capitals, unless it is only letters or may be one acronym."""
+    if not text.isupper() or not (words := _WORD.findall(text)):
+        return text
+    if len(words) == 1 and not re.search(r"\b(?:I|A) [A-Z]{2}", text):
+        is_long = len(words[0]) > _LONGEST_ACRONYM and re.search("[AEIOUY]", words[0])
+        if not (is_long or "'" in words[0] or _SHORT_LINES.fullmatch(words[0])):
+            return text
+    # In lower case these could no longer be told from a street.
+    text = re.sub(r"(?:^|(?<=[.?!,] )|(?<=\b(?:OF|AT|TO|IN) ))ST\.(?= [A-Z])", "SAINT", text)
+    parts = _UNIT.split(text)
+    return "".join(part if place % 2 else part.lower() for place, part in enumerate(parts))
+
+
+_streets = Rules(
+    (r"\b(?:St|(?<= )st)\.(?= *$| +[A-Z])", "street."),
+    (r"\b(?:St|(?<= )st)\.", "street"),
+    (r"(\b[A-Z]\w+ )Dr\.(?! *$)", r"\1drive"),
+    (r"\bDr\.(?! *$)", "doctor"),
+)
+
+
+def _titles(text: str) -> str:
+    said = _streets(spell_titles(text))
+    return text if said == text else re.sub(" +", " ", said)
+
+
+def _thousands(match: re.Match[str]) -> str:
+    """The front end reads what is left as a number under 1,000, with its sign or unit."""
+    minus, currency, thousands, rest = match.groups("")
+    start = f"{'negative ' * bool(minus)}{'one' if thousands == '1' else 'two'} thousand"
+    return f"{start} {currency}{int(rest)}"
+
+
+def _fraction(match: re.Match[str]) -> str:
+    written = unicodedata.normalize("NFKC", match[2]).replace("\N{FRACTION SLASH}", "/")
+    return f"{match[1]} and {written}" if match[1] else written
+
+
+REPAIRS: Repairs = (
+    ("", _plain),
+    ("", Rules((r"(?<=[\wÀ-ɏ])[’‘ʼ`´](?=[A-Za-z])", "'"), (r"(?<=\d)–(?=\d)", " to "))),
+    ("capitals were put in lower case", _lower),
+    ("an abbreviation was written out", _titles),
+    (PERCENT, Rules((r" ?%(?=\w)", " percent "), (" ?%", " percent"))),
+    (
+        SIGNS,
+        Rules(
+            (rf"[¥￥] ?({AMOUNT}{_SCALE})", r"\1 yen"),
+            (r"€ ?1(?![.,]?\d| [mb]illion)", "1 euro"),
+            (rf"€ ?({AMOUNT}{_SCALE})", r"\1 euros"),
+            (r"(?<=\d) ?[¥￥]", " yen"),
+            (r"(?<=\d) ?€", " euros"),
+            (r"(?<=[$£]) (?=\d)", ""),
+            (r"(?<=\d) ?℃", "°C"),
+            (r"(?<=\d) ?℉", "°F"),
+            (r"(?<=\d) (?=°[CF]\b)", ""),
+            (r"(?<=\d) ?°(?![CF]\b) ?", " degrees "),
+            (r"(?<=\d) ?([+×÷=]) ?(?=\d)", r" \1 "),
+            (r"#(?=\d)", "number "),
+            (" ?& ?", " and "),
+            (r" (?=[.,?!])(?<=degrees )", ""),
+        ),
+    ),
+    (
+        NUMBERS,
+        Rules(
+            (r"((?<!\S)-)?([$£])?(?<![\w.])(?<!\d,)([12]),(?!000)(\d{3})(?!,?\d)", _thousands),
+            (r"(\d)? ?([¼-¾⅐-⅞])", lambda m: " " * (m[0][0] == " ") + _fraction(m)),
+        ),
+    ),
+    (CARET, Rules((r" ?\^+ ?", " "))),
+    ("", _part_words),
+)

@@ -1,0 +1,79 @@
+"""Japanese: Open JTalk's phones, with `[` where the pitch rises and `]` where it falls."""
+
+import contextlib
+import io
+import os
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from voxmill.text.base import Spoken
+from voxmill.text.lexicon import Lexicon
+from voxmill.text.sovits.ja_mend import WRITING, deleted
+from voxmill.text.sovits.marks import WIDE_MARKS, first_marks
+from voxmill.text.sovits.symbols import MARKS, UNKNOWN, Version
+
+_LABEL = re.compile(r"-(\w+)\+.*?/A:(-?\w+)\+(\w+)\+(\w+)/")
+_MORA_ENDS = {"a", "e", "i", "o", "u", "N", "cl"}
+# Open JTalk has a buffer of fixed size. Speech this long with no mark is far beyond a clip.
+_PIECE = re.compile(r".{1,300}")
+
+
+class _Phone(NamedTuple):
+    """The numbers count moras in the accent phrase, and are None in a silence."""
+
+    name: str
+    after_accent: int | None
+    from_start: int | None
+    from_end: int | None
+
+
+class Japanese:
+    def __init__(self, lexicon: Lexicon, version: Version) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        # Without ONNX Runtime it prints advice, which would end up among the phonemes.
+        with contextlib.redirect_stdout(io.StringIO()):
+            import pyopenjtalk
+
+        self._labels = pyopenjtalk.extract_fullcontext
+        self._lexicon = lexicon
+
+    def __call__(self, text: str) -> Spoken:
+        text = first_marks(text)
+        phones, unread = [], []
+        for part, own in self._lexicon.split(text):
+            phones += own.split() if own else self._read(part.lower())
+            unread += [] if own else [part]
+        return Spoken(" ".join(phones), deleted(" ".join(unread)), text)
+
+    def _read(self, text: str) -> Iterator[str]:
+        for run, sign in re.findall(f"({WRITING.pattern})|([^ ])", text):
+            for piece in _PIECE.findall(run):
+                # The fork's own corrections would take it further from what the trainer uses.
+                yield from _with_pitch(self._labels(piece, use_vanilla=True))
+            if sign:
+                mark = sign.translate(WIDE_MARKS)
+                yield mark if mark in MARKS else UNKNOWN
+
+
+def _with_pitch(labels: Sequence[str]) -> Iterator[str]:
+    """The marks of Kurihara and others (2021), read off full-context labels."""
+    for phone, following in pairwise(map(_parse, labels)):
+        if phone.from_start is None:
+            yield from "_" * (phone.name == "pau")
+            continue
+        yield phone.name
+        is_last_of_mora = following.from_start == phone.from_start + 1
+        if phone.from_end == 1 and following.from_start == 1 and phone.name in _MORA_ENDS:
+            yield UNKNOWN  # The table has no symbol for the end of an accent phrase.
+        elif is_last_of_mora and phone.after_accent == 0:
+            yield "]"
+        elif is_last_of_mora and phone.from_start == 1:
+            yield "["
+
+
+def _parse(label: str) -> _Phone:
+    name, *numbers = _LABEL.findall(label)[0]
+    voiced = name.lower() if name in "AEIOU" else name
+    return _Phone(voiced, *(None if number == "xx" else int(number) for number in numbers))

@@ -1,0 +1,29 @@
+"""Punctuation, and what a reader would miss if it were deleted."""
+# ruff: noqa: RUF001
+
+import re
+import unicodedata
+
+from voxmill.text.sovits.symbols import MARKS
+
+WIDE_MARKS = str.maketrans("：；，、·。！？", ",,,,,.!?")
+_RUN = re.compile(f"(?<=[{MARKS}])[{MARKS}]+")
+
+
+def first_marks(text: str) -> str:
+    """A run of marks keeps only its first."""
+    return _RUN.sub("", text)
+
+
+def is_spoken(character: str) -> bool:
+    """Narrower than `is_said`: nobody reads out a note, a star or an emoji."""
+    category = unicodedata.category(character)
+    return category[0] in "LN" or category == "Sc" or character in "%‰&@+=×÷±≈≠≤≥°℃℉§％＆＠＋＝"
+
+
+def spoken_runs(text: str, kept: re.Pattern[str]) -> str:
+    """The words and signs in `text` that would be said and that `kept` does not match."""
+    rest = kept.sub(" ", text)
+    # A vowel sign is no letter, and belongs to its word all the same.
+    runs = "".join(c if is_spoken(c) or unicodedata.category(c)[0] == "M" else " " for c in rest)
+    return " ".join(dict.fromkeys(run for run in runs.split() if any(map(is_spoken, run))))

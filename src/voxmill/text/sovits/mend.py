@@ -1,0 +1,53 @@
+"""Rewriting what GPT-SoVITS misreads, and finding what it would delete.
+
+The result suits the trainer's own front ends as well as ours, and mending it again changes nothing.
+"""
+# ruff: noqa: RUF001
+
+import re
+import unicodedata
+from collections.abc import Callable
+from typing import NamedTuple
+
+from voxmill.text.rules import Rules
+from voxmill.text.sovits import en_mend, ja_mend, zh_mend
+from voxmill.text.sovits.marks import spoken_runs
+from voxmill.text.sovits.repairs import CARET, PERCENT, SIGNS, Repairs, currencies
+
+_BREAKS = re.compile(r" *[\x00-\x1f\x7f-\x9f\u2028\u2029][\x00-\x20\x7f-\x9f\u2028\u2029]*")
+_INVISIBLE = re.compile(r"[\xad\u200b-\u200f\u202a-\u202e\u2060\ufe00-\ufe0f\ufeff\ud800-\udfff]")
+_KO_KEPT = re.compile(r"[A-Za-z0-9\u3131-\u3163가-힣]")
+_KO_MONEY = {"¥￥": "엔", "₩￦": "원", "$＄": "달러", "€": "유로", "£￡": "파운드"}
+_KO_REPAIRS: Repairs = (
+    (PERCENT, Rules(("[%％]", "퍼센트"))),
+    (SIGNS, Rules(*currencies(_KO_MONEY, "만억조"), ("°C|℃", "도"))),
+    (CARET, Rules((r"\^+", " "))),
+)
+_LANGUAGES: dict[str, tuple[Repairs, Callable[[str], str]]] = {
+    "en": (en_mend.REPAIRS, en_mend.deleted),
+    "ja": (ja_mend.REPAIRS, ja_mend.deleted),
+    "ko": (_KO_REPAIRS, lambda text: spoken_runs(text, _KO_KEPT)),
+    "yue": (zh_mend.CANTONESE_REPAIRS, zh_mend.deleted),
+    "zh": (zh_mend.REPAIRS, zh_mend.deleted),
+}
+
+
+class Mended(NamedTuple):
+    text: str
+    changes: tuple[str, ...]
+    """Phrases for a warning. Changes to white space and typography have none."""
+    deleted: str
+    """What would be said, and would get no phones. Words are separated by spaces."""
+
+
+def mend(text: str, language: str) -> Mended:
+    """A language that GPT-SoVITS lacks has only its white space mended."""
+    text = unicodedata.normalize("NFC", _BREAKS.sub(" ", _INVISIBLE.sub("", text)))
+    repairs, deleted = _LANGUAGES.get(language.partition("-")[0], ((), lambda text: ""))
+    changes = []
+    for change, repair in repairs:
+        before, text = text, repair(text)
+        if change and text != before:
+            changes.append(change)
+    text = text.strip()
+    return Mended(text, tuple(dict.fromkeys(changes)), deleted(text))
