@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from voxmill.text.arpabet import Arpabet
+from voxmill.text.base import Spoken
 from voxmill.text.english import spell_out
 from voxmill.text.lexicon import Lexicon
 
@@ -63,7 +64,7 @@ def test_what_is_written_out(phonemize, written, said):
 
 def test_the_lexicon_and_what_is_lost(phonemize):
     spoken = phonemize("VOXMILL's R2D2 + 你")
-    assert spoken == ("V AA1 K S M IH2 L Z _ AA1 R T UW1", "+你")
+    assert spoken == Spoken("V AA1 K S M IH2 L Z _ AA1 R T UW1", "+你")
 
 
 @given(st.text("aBs .,'-:$£%019\n\té你\U000f0000", max_size=30) | st.text(max_size=20))
