@@ -131,8 +131,8 @@ def test_a_rejected_validation_clip_does_not_cost_the_run(song):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"pe": "rmvpe"}, "rmvpe` is not supported yet"),
-        ({"hnsep": "vr", "predict_tension": True}, "vr`.* is not supported yet"),
+        ({"pe": "rmvpe"}, "rmvpe` needs DiffSinger.*--trainer-dir"),
+        ({"hnsep": "vr", "predict_tension": True}, "vr`.*world.*--trainer-dir"),
         ({"hop_size": "many"}, "hop_size"),
         ({"num_spk": 0, "num_lang": 0}, "num_spk: 1.*num_lang: 1"),
         ({"dictionaries": {"yy": "x"}}, "no dictionary for the language 'xx'"),

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from voxmill.errors import UsageError
 from voxmill.formats.diffsinger.inheritance import load_chain
+from voxmill.options import DeviceOptions
 from voxmill.pipeline.prepare import run
 from voxmill.pipeline.stages import Progress
 from voxmill.report.account import Report
@@ -14,7 +15,7 @@ from voxmill.targets.diffsinger.target import DiffSinger
 
 
 @dataclass(frozen=True, kw_only=True)
-class Flags(AnalysisOptions):
+class Flags(AnalysisOptions, DeviceOptions):
     """In place of DiffSinger's scripts/binarize.py."""
 
     config: Annotated[Path, "The trainer's config, of v2.4 or v2.5."]
@@ -30,4 +31,6 @@ def call(options: dict[str, Any], progress: Progress) -> Report:
     config = Path(options["config"])
     if not (out := load_chain(config).settings.get("binary_data_dir")):
         raise UsageError(f"{config} has no binary_data_dir. Set it to the output folder.")
+    if Path("scripts/binarize.py").is_file():  # The original is run in the checkout.
+        options = {"trainer_dir": Path.cwd()} | options
     return run("diffsinger", _Binarizer, (), str(out), options | {"force": True}, progress)

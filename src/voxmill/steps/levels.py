@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from voxmill.audio.sound import AudioFormat
+from voxmill.dsp.arrays import Floats
 from voxmill.dsp.curves import hold_or_cut, pad_or_cut, rms
 from voxmill.dsp.fundamental import fundamental
 from voxmill.dsp.world import separation
 from voxmill.steps import pyworld
 from voxmill.steps.base import Arrays, Inputs, Step
+from voxmill.steps.model import Samples
 
 Engine = Literal["voxmill", "pyworld"]
 
@@ -60,6 +62,34 @@ class Separation(Step):
         harmonic, noise = separate(
             samples, hold_or_cut(f0, frames), rate=self.rate, hop=self.hop, size=self.fft_size
         )
-        base = fundamental(harmonic, f0, rate=self.rate, window=self.window, hop=self.hop)
-        parts = {"harmonic": harmonic, "fundamental": base, "noise": noise}
-        return {name: rms(part, self.window, self.hop) for name, part in parts.items()}
+        return _levels(harmonic, noise, f0, self.rate, self.window, self.hop)
+
+
+@dataclass(frozen=True)
+class VrSeparation(Step):
+    """The same levels, where a network has given the `harmonic` part and the rest is noise."""
+
+    name = "vr-separation"
+
+    pitch: Step
+    pitch_frames: int | None
+    audio: Samples
+    harmonic: Step
+    rate: int
+    hop: int
+    window: int
+
+    def compute(self, inputs: Inputs) -> Arrays:
+        samples = inputs.results["audio"]["samples"]
+        harmonic = inputs.results["harmonic"]["harmonic"]
+        frames = self.pitch_frames or math.ceil(len(samples) / self.hop) + 1
+        f0 = pad_or_cut(inputs.results["pitch"]["f0"], frames)
+        return _levels(harmonic, samples - harmonic, f0, self.rate, self.window, self.hop)
+
+
+def _levels(
+    harmonic: Floats, noise: Floats, f0: Floats, rate: int, window: int, hop: int
+) -> Arrays:
+    base = fundamental(harmonic, f0, rate=rate, window=window, hop=hop)
+    parts = {"harmonic": harmonic, "fundamental": base, "noise": noise}
+    return {name: rms(part, window, hop) for name, part in parts.items()}

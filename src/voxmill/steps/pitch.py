@@ -12,11 +12,14 @@ import numpy as np
 
 from voxmill.audio.sound import AudioFormat
 from voxmill.corpus.clip import Clip, Curve
-from voxmill.dsp.arrays import Floats
-from voxmill.dsp.pitch import regrid_f0
+from voxmill.dsp.arrays import Bools, Floats
+from voxmill.dsp.curves import hold_or_cut, pad_or_cut, regrid
+from voxmill.dsp.pitch import fill, regrid_f0
 from voxmill.extras import require
 from voxmill.steps import pyworld
 from voxmill.steps.base import Arrays, Inputs, Step
+
+_TRACK_STEP = 0.01
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,34 @@ class GivenPitch(Step):
     def compute(self, inputs: Inputs) -> Arrays:
         given: Curve = inputs.labels
         return _result(regrid_f0(given.values, given.step, self.step, self.frames))
+
+
+@dataclass(frozen=True)
+class TrackedPitch(Step):
+    """RMVPE's `track`, brought to frames `step` seconds apart as DiffSinger does it.
+
+    It also gives `filled`, the pitch with its gaps bridged while still on the finer grid.
+    """
+
+    name = "rmvpe-pitch"
+
+    track: Step
+    step: float
+
+    def compute(self, inputs: Inputs) -> Arrays:
+        f0 = inputs.results["track"]["f0"]
+        frames = math.ceil(len(f0) * _TRACK_STEP / self.step) + 2  # Past the end of the audio.
+        filled = regrid(fill(f0) if f0.any() else f0, _TRACK_STEP, self.step, frames)
+        is_unvoiced = regrid((f0 == 0).astype(np.float32), _TRACK_STEP, self.step, frames) > 0.5
+        return _result(filled * ~is_unvoiced) | {"filled": filled}
+
+
+def fitted(pitch: Arrays, frames: int) -> tuple[Floats, Bools]:
+    """A result cut or extended to `frames`: its filled pitch, and which frames are unvoiced."""
+    if "filled" in pitch:
+        return hold_or_cut(pitch["filled"], frames), hold_or_cut(pitch["f0"], frames) == 0
+    f0 = pad_or_cut(pitch["f0"], frames)
+    return fill(f0) if f0.any() else f0, f0 == 0
 
 
 def _result(f0: Floats) -> Arrays:

@@ -4,21 +4,29 @@ import itertools
 import math
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.split import VALID_SHARE, assign_splits
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError, VoxmillError
 from voxmill.formats.fish_speech import Shard, encode_sentence
+from voxmill.models.bridge.trainer import TrainerOptions
 from voxmill.steps.base import Step
+from voxmill.steps.bridged.fish_speech import FRAME, RATE, FishCodes
 from voxmill.steps.codes import CheckCodes, StoredCodes
-from voxmill.targets.base import Item, Target
+from voxmill.steps.model import ModelStep
+from voxmill.steps.probe import Probe
+from voxmill.targets.base import Item, Request, Target
+from voxmill.targets.fish_codes import Mix, require_one_codec
 from voxmill.targets.folder import OutputFolder
 
 _CHECK, _CODES = {"check": CheckCodes()}, {"codes": StoredCodes()}
@@ -27,16 +35,22 @@ _BYTES_PER_CODE = 2
 
 
 @dataclass(frozen=True)
-class FishSpeechOptions:
+class FishSpeechOptions(TrainerOptions):
     valid_share: Annotated[float, "The share of clips for validation; 0 for none."] = VALID_SHARE
     shard_size: Annotated[float, "The largest shard, in MiB."] = 10.0
     codebooks: Annotated[int | None, "Keep only the clips whose codes have this many rows."] = None
+    codec: Annotated[
+        Path | None, "The codec's checkpoint [default: where the release in --trainer-dir has it]."
+    ] = None
+    reencode: Annotated[bool, "Encode every clip that has audio, and ignore stored codes."] = False
 
     def __post_init__(self) -> None:
         if not 0 <= self.valid_share < 1:
             raise UsageError(f"--valid-share must be from 0 to under 1, not {self.valid_share}.")
         if not 0 < self.shard_size < math.inf:
             raise UsageError(f"--shard-size must be above 0, not {self.shard_size}.")
+        if (self.codec or self.reencode) and not self.trainer_dir:
+            raise UsageError("--codec and --reencode need --trainer-dir, fish-speech's checkout.")
 
 
 def clean(text: str) -> str:
@@ -65,14 +79,20 @@ class CodesAndTexts(Target):
     def steps(self, clip: Clip) -> Mapping[str, Step]:
         return _CODES
 
+    def has_codes(self, clip: Clip) -> bool:
+        return bool(clip.codes)
+
+    def codebooks(self, measured: Mapping[str, float]) -> int:
+        return int(measured["codebooks"])
+
     def rules(self, clip: Clip) -> Iterator[Fault]:
         if clip.faults and any(fault.rejects for fault in clip.faults):
             return
-        if not clip.codes:
+        if not self.has_codes(clip):
             yield Fault(
                 "missing-codes",
-                "It has no .npy of codes beside it. Make them with fish-speech's "
-                "tools/vqgan/extract_vq.py; voxmill cannot encode yet.",
+                "It has no .npy of codes beside it. `voxmill prepare fish-speech` encodes audio "
+                "if it is given --trainer-dir.",
             )
         if not clip.texts:
             yield Fault("missing-text", "It has no transcript. Add one, or see --text-extension.")
@@ -86,7 +106,7 @@ class CodesAndTexts(Target):
 
     def of_one_codec(self, corpus: Corpus, codebooks: int | None) -> Corpus:
         """The clips with that many codebooks. If none is named, all must agree."""
-        counts = [int(measured["codebooks"]) for measured in corpus.column("measured")]
+        counts = list(map(self.codebooks, corpus.column("measured")))
         tally = Counter(counts)
         if codebooks is None and len(tally) > 1:
             ids = corpus.column("id")
@@ -109,15 +129,66 @@ class CodesAndTexts(Target):
 
 
 class FishSpeech(CodesAndTexts):
-    """Codes and transcripts in, train/ and valid/ shards for fish-speech out.
+    """Transcribed audio or codes in, train/ and valid/ shards for fish-speech out.
 
-    Each clip needs its codes in a .npy file beside it.
+    A clip's codes come from a .npy file beside it, or else from the codec in --trainer-dir.
     """
 
     options_type = FishSpeechOptions
+    uses_models = True
+
+    def __init__(self, request: Request, options: FishSpeechOptions, ledger: Ledger) -> None:
+        super().__init__(request, options, ledger)
+        self._encoder: FishCodes | None = None
+        self._mix = Mix()
+
+    def read(self) -> Iterator[Clip]:
+        options, has_stored, has_bare = self.options, False, False
+        for clip in super().read():
+            if options.reencode and clip.audio:
+                clip = replace(clip, codes=None)
+            has_stored |= bool(clip.codes)
+            has_bare |= bool(clip.audio and not clip.codes)
+            if clip.codes and options.trainer_dir:
+                self._mix.consider(clip)
+            yield clip
+        # With no checkout, a few clips that lack codes are rejected and the rest are packed.
+        if has_bare and (options.trainer_dir or not has_stored):
+            self._encoder = FishCodes.of(options, options.codec)
+            if options.codebooks not in (None, self._encoder.codebooks):
+                raise UsageError(
+                    f"--codebooks is {options.codebooks}, but the codec in --trainer-dir gives "
+                    f"{self._encoder.codebooks}. Leave out one of the two."
+                )
+
+    def models(self) -> Iterable[ModelStep]:
+        return [self._encoder] if self._encoder else []
+
+    def measures(self, clip: Clip) -> Mapping[str, Step]:
+        if self._encoder and clip.codes:
+            return _CHECK | self._mix.measures(clip, self._encoder)
+        return {"audio": Probe()} if self._encoder and clip.audio else super().measures(clip)
+
+    def has_codes(self, clip: Clip) -> bool:
+        return bool(clip.codes or (self._encoder and clip.audio))
+
+    def codebooks(self, measured: Mapping[str, float]) -> int:
+        if self._encoder and "codebooks" not in measured:
+            return self._encoder.codebooks
+        return super().codebooks(measured)
+
+    def rules(self, clip: Clip) -> Iterator[Fault]:
+        yield from super().rules(clip)
+        if "seconds" in clip.measured and _frames(clip.measured) < 1:
+            yield Fault("too-short", "The audio is under one frame of codes, 46 ms. Delete it.")
+
+    def steps(self, clip: Clip) -> Mapping[str, Step]:
+        return {"codes": self._encoder} if self._encoder and not clip.codes else _CODES
 
     def arrange(self, corpus: Corpus) -> Corpus:
         corpus = self.of_one_codec(corpus, self.options.codebooks)
+        if self._encoder:
+            require_one_codec(corpus, self.ledger)
         ids, speakers, share = (
             corpus.column("id"),
             corpus.column("speaker"),
@@ -127,7 +198,7 @@ class FishSpeech(CodesAndTexts):
         if share and ids and not {"train", "valid"} <= set(splits):
             raise VoxmillError("A split needs two clips. Add one, or use --valid-share 0.")
         rows = sorted(grouped(speakers), key=splits.__getitem__)
-        sizes = _sizes(corpus)
+        sizes = self._sizes(corpus)
         self._shards: dict[str, str] = {}
         for split, members in itertools.groupby(rows, splits.__getitem__):
             own = list(members)
@@ -153,13 +224,18 @@ class FishSpeech(CodesAndTexts):
         self.warn_of_strays(folder)
         return {"splits": splits}
 
+    def _sizes(self, corpus: Corpus) -> list[float]:
+        """The bytes of each clip in a shard, near enough."""
+        return [
+            _BYTES_PER_CODE * self.codebooks(measured) * _frames(measured)
+            + len("".join(texts).encode())
+            for measured, texts in zip(*map(corpus.column, ("measured", "texts")), strict=True)
+        ]
 
-def _sizes(corpus: Corpus) -> list[float]:
-    """The bytes of each clip in a shard, near enough."""
-    return [
-        _BYTES_PER_CODE * measured["codebooks"] * measured["frames"] + len("".join(texts).encode())
-        for measured, texts in zip(corpus.column("measured"), corpus.column("texts"), strict=True)
-    ]
+
+def _frames(measured: Mapping[str, float]) -> float:
+    """Known before encoding, so that a clip that is rejected costs no model time."""
+    return measured["frames"] if "frames" in measured else measured["seconds"] * RATE / FRAME
 
 
 def _deal(sizes: Sequence[float], largest: float) -> list[int]:

@@ -19,13 +19,8 @@ from voxmill.steps.model import ModelStep
 @dataclass(frozen=True)
 class BridgedStep(ModelStep):
     launch: Launch = field(compare=False)
-    files: Model = field(compare=False)
+    files: Model
     """The weights, and the trainer's code that changes the result."""
-    content: bytes = field(init=False)
-    """Their hash, which stands for them in the key: a checkout that has moved redoes nothing."""
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "content", self.files.content)
 
     def request(self, inputs: Inputs) -> Message:
         """For the adapter. By default, the result of the one step that this depends on."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from voxmill.audio.sound import AudioFormat
+from voxmill.errors import UsageError
 from voxmill.models.bridge.child.wire import Message
 from voxmill.models.bridge.process import Launch
 from voxmill.models.bridge.trainer import TrainerOptions
@@ -23,10 +24,12 @@ class Rmvpe(BridgedStep):
     audio: Samples
 
     @classmethod
-    def of(cls, options: TrainerOptions, checkpoint: str, rate: int) -> Self:
+    def of(cls, options: TrainerOptions, checkpoint: str | None, rate: int) -> Self:
         checkout = options.checkout(_REPOSITORY, "`pe: rmvpe`", ["modules/pe/rmvpe/inference.py"])
         advice = "Get it from https://github.com/yxlllc/RMVPE/releases, or correct pe_ckpt."
-        weights = checkout.weights(None, checkpoint, "RMVPE's checkpoint", advice)
+        weights = checkout.weights(
+            None, _stated("pe_ckpt", checkpoint), "RMVPE's checkpoint", advice
+        )
         return cls(
             Launch(checkout, "rmvpe", {"checkpoint": str(weights)}, "DiffSinger's RMVPE"),
             files_of(weights, *checkout.files("modules/pe/rmvpe/*.py")),
@@ -50,16 +53,26 @@ class VrHarmonic(BridgedStep):
     audio: Samples
 
     @classmethod
-    def of(cls, options: TrainerOptions, checkpoint: str, rate: int) -> Self:
-        checkout = options.checkout(_REPOSITORY, "`hnsep: vr`", ["modules/hnsep/vr/nets.py"])
+    def of(cls, options: TrainerOptions, checkpoint: str | None, rate: int) -> Self:
+        purpose = "`hnsep: vr`, which unlike `hnsep: world` is a network,"
+        checkout = options.checkout(_REPOSITORY, purpose, ["modules/hnsep/vr/nets.py"])
         advice = (
-            "Unpack all of https://github.com/yxlllc/vocal-remover/releases there, or correct "
-            "hnsep_ckpt."
+            "Get it from https://github.com/yxlllc/vocal-remover/releases, or correct hnsep_ckpt. "
+            "`hnsep: world` needs no weights, but gives other values: use it for both models of "
+            "the voice, or for neither."
         )
-        weights = checkout.weights(None, checkpoint, "VR's checkpoint", advice)
+        weights = checkout.weights(
+            None, _stated("hnsep_ckpt", checkpoint), "VR's checkpoint", advice
+        )
         config = checkout.weights(weights.with_name("config.yaml"), "", "VR's config", advice)
         return cls(
             Launch(checkout, "vr", {"checkpoint": str(weights)}, "DiffSinger's VR"),
             files_of(weights, config, *checkout.files("modules/hnsep/vr/*.py")),
             Samples(AudioFormat(rate)),
         )
+
+
+def _stated(key: str, checkpoint: str | None) -> str:
+    if not checkpoint:
+        raise UsageError(f"Bad config: {key} is empty. Set it to the checkpoint's path.")
+    return checkpoint

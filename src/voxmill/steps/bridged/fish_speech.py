@@ -73,21 +73,14 @@ class FishCodes(BridgedStep):
         )
 
     def compute_batch(self, batch: Sequence[Inputs]) -> Sequence[Arrays | ClipError]:
-        return [self._encode(inputs) for inputs in batch]
-
-    def _encode(self, inputs: Inputs) -> Arrays | ClipError:
-        request = self.request(inputs)
-        if len(request["samples"]) < FRAME:
-            return ClipError(
-                "too-short", "The audio is under one frame of codes, 46 ms. Delete it."
-            )
-        reply: Arrays = self.model.call(request)
-        if len(reply["codes"]) != self.codebooks:
-            raise SetupError(
-                f"The codec gives {len(reply['codes'])} codebooks, where this release's has "
-                f"{self.codebooks}. Encode with the trainer's {_BATCH_TOOL} instead."
-            )
-        return reply
+        results = super().compute_batch(batch)
+        for result in results:
+            if isinstance(result, dict) and len(result["codes"]) != self.codebooks:
+                raise SetupError(
+                    f"The codec gives {len(result['codes'])} codebooks, where this release's has "
+                    f"{self.codebooks}. Encode with the trainer's {_BATCH_TOOL} instead."
+                )
+        return results
 
 
 def _codec_of(checkout: Checkout) -> _Codec:

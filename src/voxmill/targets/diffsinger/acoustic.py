@@ -7,11 +7,11 @@ import numpy as np
 
 from voxmill.corpus.clip import Clip
 from voxmill.dsp.arrays import Array
-from voxmill.dsp.curves import hold_or_cut, pad_or_cut, regrid
-from voxmill.dsp.pitch import fill
+from voxmill.dsp.curves import hold_or_cut, regrid
 from voxmill.dsp.timing import expand, frame_counts
 from voxmill.steps.base import Arrays, Step
 from voxmill.steps.mel import Mel
+from voxmill.steps.pitch import fitted
 from voxmill.targets.diffsinger.analysis import Analysis
 from voxmill.targets.diffsinger.augment import Copy
 
@@ -55,14 +55,14 @@ class Rendition:
         config, copy = self.analysis.config, self.copy
         mel = results[self._mel]["mel"]
         frames, speed = len(mel), self.hop / config.hop_size
-        f0 = pad_or_cut(results[self._pitch]["f0"], frames)
-        if not f0.any() or frames > config.longest_item:
+        f0, uv = fitted(results[self._pitch], frames)
+        if uv.all() or frames > config.longest_item:
             return None
         seconds = np.array(self.clip.phoneme_seconds, np.float32) / np.float32(speed)
         item: dict[str, Array | float] = {
             "mel": mel,
             "mel2ph": expand(frame_counts(seconds, config.step), frames),
-            "f0": fill(f0) * np.float32(2 ** (copy.shift / 12)),
+            "f0": f0 * np.float32(2 ** (copy.shift / 12)),
         }
         for name, curve in self.analysis.curves(self.clip, results).items():
             if speed == 1:

@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from voxmill.audio.sound import resampled_length
 from voxmill.corpus.clip import Clip
 from voxmill.dsp.arrays import Floats
 from voxmill.dsp.curves import decibels, pad_or_cut, regrid, smooth, tension
 from voxmill.dsp.mel import mel_length
-from voxmill.errors import UsageError
 from voxmill.formats.diffsinger.config import Config
+from voxmill.models.bridge.trainer import TrainerOptions
 from voxmill.steps.base import Arrays, Step
-from voxmill.steps.levels import Energy, Engine, Separation
-from voxmill.steps.pitch import GivenPitch, Pitch
+from voxmill.steps.bridged import Rmvpe, VrHarmonic
+from voxmill.steps.levels import Energy, Engine, Separation, VrSeparation
+from voxmill.steps.pitch import GivenPitch, Pitch, TrackedPitch
 
 _LEVELS = {"energy": "rms", "breathiness": "noise", "voicing": "harmonic"}
 
@@ -21,6 +23,7 @@ _LEVELS = {"energy": "rms", "breathiness": "noise", "voicing": "harmonic"}
 class Analysis:
     config: Config
     engine: Engine
+    trainer: TrainerOptions
 
     def frames(self, clip: Clip, hop: int | None = None) -> int:
         """The labels set a variance item's length, and the audio an acoustic item's."""
@@ -40,9 +43,7 @@ class Analysis:
         if "f0" in clip.curves:
             return GivenPitch(config.step, min(self.frames(clip), config.longest_item))
         if config.pe == "rmvpe":
-            raise UsageError(
-                "`pe: rmvpe` is not supported yet. Set `pe: parselmouth` or `pe: harvest`."
-            )
+            return TrackedPitch(self._rmvpe, (hop or config.hop_size) / config.audio_sample_rate)
         rate = config.audio_sample_rate
         return Pitch(config.pe, rate, hop or config.hop_size, config.f0_min, config.f0_max)
 
@@ -54,17 +55,24 @@ class Analysis:
         steps = {"pitch": self.pitch(clip)}
         if "energy" in needed:
             steps["energy"] = Energy(rate, hop, window)
-        if needed - {"energy"}:
-            if config.hnsep == "vr":
-                raise UsageError(
-                    f"`hnsep: vr`, the trainer's default, is not supported yet, and "
-                    f"{min(needed - {'energy'})} needs a separator. Set `hnsep: world`, for both "
-                    "models of the voice: the two give different values."
-                )
+        if needed - {"energy"} and config.hnsep == "vr":
+            steps["separation"] = VrSeparation(
+                steps["pitch"], self._cut(clip), self._vr.audio, self._vr, rate, hop, window
+            )
+        elif needed - {"energy"}:
             steps["separation"] = Separation(
                 steps["pitch"], self._cut(clip), self.engine, rate, hop, window, config.fft_size
             )
         return steps
+
+    # Made on first use, so that a run asks only for the weights that some clip needs.
+    @cached_property
+    def _rmvpe(self) -> Rmvpe:
+        return Rmvpe.of(self.trainer, self.config.pe_ckpt, self.config.audio_sample_rate)
+
+    @cached_property
+    def _vr(self) -> VrHarmonic:
+        return VrHarmonic.of(self.trainer, self.config.hnsep_ckpt, self.config.audio_sample_rate)
 
     def _cut(self, clip: Clip) -> int | None:
         """Where the trainer cuts the pitch, if that matters.

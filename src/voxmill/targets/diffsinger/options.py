@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from voxmill.errors import UsageError
+from voxmill.models.bridge.trainer import TrainerOptions
 
 
 @dataclass(frozen=True)
-class AnalysisOptions:
+class AnalysisOptions(TrainerOptions):
     """Those that the compat command has too."""
 
     engine: Annotated[

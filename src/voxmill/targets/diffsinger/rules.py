@@ -88,8 +88,13 @@ class Rules:
         elif clip.measured.get("first_voiced", 0) >= frames and (
             "seconds" in clip.measured or "f0" in clip.curves
         ):
+            if config.pe == "rmvpe":  # It has no range to widen.
+                where, remedy = "according to RMVPE", "try another `pe`"
+            else:
+                where = f"between {config.f0_min:g} and {config.f0_max:g} Hz"
+                remedy = "widen f0_min and f0_max"
             yield Fault(
                 "no-pitch",
-                f"No frame is voiced between {config.f0_min:g} and {config.f0_max:g} Hz, so the "
-                "trainer has no pitch to learn. Delete the row, or widen f0_min and f0_max.",
+                f"No frame is voiced {where}, so the trainer has no pitch to learn. Delete the "
+                f"row, or {remedy}.",
             )

@@ -18,7 +18,8 @@ from voxmill.errors import VoxmillError
 from voxmill.formats.diffsinger.binary import Example, SplitWriter
 from voxmill.formats.diffsinger.tokens import TokenTable
 from voxmill.sources.diffsinger import DiffSingerRaw, Needs
-from voxmill.steps.base import Arrays, Step
+from voxmill.steps.base import Arrays, Step, dependencies
+from voxmill.steps.model import ModelStep
 from voxmill.steps.probe import Probe
 from voxmill.targets.base import Item, Request, Target
 from voxmill.targets.diffsinger import split
@@ -41,6 +42,7 @@ class DiffSinger(Target):
     """
 
     options_type = DiffSingerOptions
+    uses_models = True
     writes_config: ClassVar[bool] = True
 
     def __init__(self, request: Request, options: DiffSingerOptions, ledger: Ledger) -> None:
@@ -53,12 +55,13 @@ class DiffSinger(Target):
             config.merged_phoneme_groups or (),
             is_legacy=config.is_legacy,
         )
-        self._analysis = Analysis(config, options.engine)
+        self._analysis = Analysis(config, options.engine, options)
         self._rules = Rules(self._analysis, self._tokens, options.length_tolerance)
         self._speaker_ids = config.speaker_ids()
         self._valid: set[str] = set()
         self._picked: list[str] = []
         self._copies: dict[str, list[Copy]] = {}
+        self._models: dict[ModelStep, None] = {}
 
     def read(self) -> Iterator[Clip]:
         for number, dataset in enumerate(self._config.datasets):
@@ -71,7 +74,13 @@ class DiffSinger(Target):
                 # A missing model or package stops the run now, and only if some clip needs it.
                 for step in self._analysis.steps(clip).values() if clip.audio else ():
                     step.environment()
+                    self._models |= {
+                        s: None for s in dependencies(step).values() if isinstance(s, ModelStep)
+                    }
                 yield msgspec.structs.replace(clip, id=prefix + clip.id, dataset=number)
+
+    def models(self) -> Iterable[ModelStep]:
+        return self._models
 
     def measures(self, clip: Clip) -> Mapping[str, Step]:
         steps: dict[str, Step] = {"audio": Probe()} if clip.audio else {}

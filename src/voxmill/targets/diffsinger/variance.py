@@ -6,18 +6,19 @@ import numpy as np
 
 from voxmill.corpus.clip import Clip
 from voxmill.dsp.arrays import Array
-from voxmill.dsp.curves import pad_or_cut, smooth
-from voxmill.dsp.pitch import fill, to_midi
+from voxmill.dsp.curves import smooth
+from voxmill.dsp.pitch import to_midi
 from voxmill.dsp.timing import expand, frame_counts
 from voxmill.formats.diffsinger.config import Config
 from voxmill.steps.base import Arrays
+from voxmill.steps.pitch import fitted
 from voxmill.targets.diffsinger.analysis import Analysis
 
 
 def variance_attributes(analysis: Analysis, clip: Clip, results: Mapping[str, Arrays]) -> Arrays:
     config, frames = analysis.config, analysis.frames(clip)
-    f0 = pad_or_cut(results["pitch"]["f0"], frames)
-    pitch = to_midi(fill(f0))
+    f0, uv = fitted(results["pitch"], frames)
+    pitch = to_midi(f0)
     ph_dur = frame_counts(clip.phoneme_seconds, config.step)
     mel2ph = expand(ph_dur, frames)
 
@@ -28,7 +29,7 @@ def variance_attributes(analysis: Analysis, clip: Clip, results: Mapping[str, Ar
         item["ph2word"] = expand(clip.word_sizes, len(ph_dur))
         item["midi"] = mean.round().clip(0, 127).astype(np.int64)
     if config.predict_pitch or config.curves:
-        item |= {"mel2ph": mel2ph, "pitch": pitch, "uv": f0 == 0}
+        item |= {"mel2ph": mel2ph, "pitch": pitch, "uv": uv}
     if config.predict_pitch:
         item |= _notes(config, clip, frames)
     return item | analysis.curves(clip, results)

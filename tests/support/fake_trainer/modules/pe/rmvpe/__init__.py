@@ -1,0 +1,1 @@
+from .inference import RMVPE as RMVPE

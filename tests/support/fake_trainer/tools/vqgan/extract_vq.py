@@ -1,0 +1,1 @@
+option = dict(default="checkpoints/toy-1.5/codec.pth")  # noqa: C408
