@@ -57,7 +57,7 @@ class English:
         if known := self._lexicon.get(word) or self._dictionary.get(word, tag):
             return known
         if word.endswith("'s"):
-            return possessive(self._say(word[:-2].rstrip("'-")), vowel="AH0")
+            return possessive(self._say(re.sub("(?:['-]+s)+$", "", word)), vowel="AH0")
         if "-" in word:
             return " ".join(map(self._say, re.split("'*-['-]*", word)))
         if len(word) <= _LONGEST_SPELLED:

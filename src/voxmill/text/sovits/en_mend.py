@@ -7,7 +7,7 @@ import unicodedata
 from voxmill.text.english import PLAIN, spell_titles, without_accents
 from voxmill.text.rules import Rules
 from voxmill.text.sovits.en_text import READ_SIGNS
-from voxmill.text.sovits.marks import is_spoken, spoken_runs
+from voxmill.text.sovits.marks import is_accent, is_spoken, spoken_runs
 from voxmill.text.sovits.repairs import AMOUNT, CARET, NUMBERS, PERCENT, SIGNS, Repairs
 
 _LETTERS = r"[^\W\d_]"
@@ -42,7 +42,7 @@ def _part_words(text: str) -> str:
     """A deleted dash or stroke would join the words on either side of it."""
     return re.sub(
         r"(?<=[^\W_])(?!(?<=\d)[:/]\d|(?<=\dkm)/h\b)(?:[^\w\s'.,?!^#-]|_)+(?=[^\W_])",
-        lambda m: m[0] if any(map(is_spoken, m[0])) else " ",
+        lambda m: m[0] if any(is_spoken(c) or is_accent(c) for c in m[0]) else " ",
         text,
     )
 
@@ -89,6 +89,7 @@ def _fraction(match: re.Match[str]) -> str:
 REPAIRS: Repairs = (
     ("", _plain),
     ("", Rules((r"(?<=[\wÀ-ɏ])[’‘ʼ`´](?=[A-Za-z])", "'"), (r"(?<=\d)–(?=\d)", " to "))),
+    (NUMBERS, Rules((r"(?:(\d) ?)?([¼-¾⅐-⅞])", _fraction))),
     ("capitals were put in lower case", _lower),
     ("an abbreviation was written out", _titles),
     (PERCENT, Rules((r" ?%(?=\w)", " percent "), (" ?%", " percent"))),
@@ -115,7 +116,6 @@ REPAIRS: Repairs = (
         NUMBERS,
         Rules(
             (r"((?<!\S)-)?([$£])?(?<![\w.])(?<!\d,)([12]),(?!000)(\d{3})(?!,?\d)", _thousands),
-            (r"(\d)? ?([¼-¾⅐-⅞])", lambda m: " " * (m[0][0] == " ") + _fraction(m)),
         ),
     ),
     (CARET, Rules((r" ?\^+ ?", " "))),

@@ -1,8 +1,5 @@
 """Japanese: Open JTalk's phones, with `[` where the pitch rises and `]` where it falls."""
 
-import contextlib
-import io
-import os
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -11,6 +8,7 @@ from typing import NamedTuple
 from voxmill.text.base import Spoken
 from voxmill.text.lexicon import Lexicon
 from voxmill.text.sovits.ja_mend import WRITING, deleted
+from voxmill.text.sovits.ja_phrases import Labeller
 from voxmill.text.sovits.marks import WIDE_MARKS, first_marks
 from voxmill.text.sovits.symbols import MARKS, UNKNOWN, Version
 
@@ -31,17 +29,13 @@ class _Phone(NamedTuple):
 
 class Japanese:
     def __init__(self, lexicon: Lexicon, version: Version) -> None:
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        # Without ONNX Runtime it prints advice, which would end up among the phonemes.
-        with contextlib.redirect_stdout(io.StringIO()):
-            import pyopenjtalk
-
-        self._labels = pyopenjtalk.extract_fullcontext
+        self._labels = Labeller()
         self._lexicon = lexicon
 
     def __call__(self, text: str) -> Spoken:
         text = first_marks(text)
-        phones, unread = [], []
+        phones: list[str] = []
+        unread: list[str] = []
         for part, own in self._lexicon.split(text):
             phones += own.split() if own else self._read(part.lower())
             unread += [] if own else [part]
@@ -49,9 +43,8 @@ class Japanese:
 
     def _read(self, text: str) -> Iterator[str]:
         for run, sign in re.findall(f"({WRITING.pattern})|([^ ])", text):
-            for piece in _PIECE.findall(run):
-                # The fork's own corrections would take it further from what the trainer uses.
-                yield from _with_pitch(self._labels(piece, use_vanilla=True))
+            for piece in _PIECE.findall(run.lstrip("ー")):
+                yield from _with_pitch(self._labels(piece))
             if sign:
                 mark = sign.translate(WIDE_MARKS)
                 yield mark if mark in MARKS else UNKNOWN

@@ -22,7 +22,7 @@ WRITING = re.compile(r"[A-Za-z0-9０-９Ａ-Ｚａ-ｚ々\u3040-\u30ff\u4e00-\u9
 
 _KANJI = "〇一二三四五六七八九"
 _FIGURES = str.maketrans(_KANJI, "0123456789")
-# In figures or kanji, the digits after a point would be read as one number.
+# In figures, the digits after 点 could be read as one number.
 _DECIMALS = ["ゼロ", "イチ", "ニー", "サン", "ヨン", "ゴー", "ロク", "ナナ", "ハチ", "キュー"]
 _MONEY = {"¥￥": "円", "$＄": "ドル", "€": "ユーロ", "£￡": "ポンド"}
 _SIGNS = {"°C|℃|°": "度", "[&＆]": "アンド", "[+＋]": "プラス"}
@@ -35,7 +35,7 @@ def deleted(text: str) -> str:
 
 def _decimals(match: re.Match[str]) -> str:
     """The last digit stays a figure, so that a counter after it gets its usual sound."""
-    *first, last = match[1]
+    first, last = match[1][:-1], match[1][-1]
     return "点" + "".join(_DECIMALS[int(digit)] for digit in first) + last
 
 

@@ -21,9 +21,13 @@ def is_spoken(character: str) -> bool:
     return category[0] in "LN" or category == "Sc" or character in "%‰&@+=×÷±≈≠≤≥°℃℉§％＆＠＋＝"
 
 
+def is_accent(character: str) -> bool:
+    """An accent or vowel sign is no letter, and belongs to its word all the same."""
+    return unicodedata.category(character)[0] == "M"
+
+
 def spoken_runs(text: str, kept: re.Pattern[str]) -> str:
     """The words and signs in `text` that would be said and that `kept` does not match."""
     rest = kept.sub(" ", text)
-    # A vowel sign is no letter, and belongs to its word all the same.
-    runs = "".join(c if is_spoken(c) or unicodedata.category(c)[0] == "M" else " " for c in rest)
+    runs = "".join(c if is_spoken(c) or is_accent(c) else " " for c in rest)
     return " ".join(dict.fromkeys(run for run in runs.split() if any(map(is_spoken, run))))

@@ -1,6 +1,6 @@
 """Rewriting what GPT-SoVITS misreads, and finding what it would delete.
 
-The result suits the trainer's own front ends as well as ours, and mending it again changes nothing.
+The result suits the trainer's own front ends as well as ours.
 """
 # ruff: noqa: RUF001
 

@@ -58,7 +58,7 @@ class Sovits(Phonemizer):
     def __call__(self, text: str) -> Spoken:
         spoken, table = self._read(mend(text, self._voice).text), symbols(self.version)
         phones = [phone if phone in table else UNKNOWN for phone in spoken.phonemes.split()]
-        return spoken._replace(phonemes=" ".join(phones))
+        return spoken._replace(phonemes=" ".join(phones), dropped=spoken.dropped.replace(" ", ""))
 
 
 class SovitsV1(Sovits):

@@ -14,7 +14,7 @@ _ZH_INITIALS = "AA EE OO b c ch d f g h j k l m n p q r s sh t w x y z zh"
 _ZH_FINALS = """E En a ai an ang ao e ei en eng er i i0 ia ian iang iao ie in ing iong ir iu o ong
     ou u ua uai uan uang ui un uo v van ve vn"""
 _KO = "ㄱㄲㄴㄷㄸㄹㅁㅂㅃㅅㅆㅇㅈㅉㅊㅋㅌㅍㅎㅏㅐㅓㅔㅗㅜㅡㅣ停空"
-_YUE_INITIALS = "a aa ai ak ap at au b c d e f g gw h j k kw l m n ng o oi ok on ou p s t w z"
+_YUE_INITIALS = "a aa ai ak au b c d e f g gw h j k kw l m n ng o oi ok on ou p s t uk w z"
 _YUE_FINALS = """a aa aai aak aam aan aang aap aat aau ai ak am an ang ap at au e ei ek eng eoi eon
     eot g i ik im in ing ip it iu k m n o oe oek oeng oi ok on ong ot ou p t u ui uk un ung ut yu
     yun yut"""

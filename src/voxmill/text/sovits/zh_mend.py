@@ -64,6 +64,8 @@ def _repairs(dollar: str) -> Repairs:
             Rules(
                 (rf"{GROUPED}(?=(?:\.\d+)?(?:°C|℃))", lambda m: m[0].replace(",", "")),
                 (rf"{GROUPED}(?:\.\d+)?", lambda m: amount(m[0])),
+                # The front end does not know that these are counted, and would read a code.
+                (r"(?<![\d.])\d{3,}(?=欧元|英镑|克|赫兹)", lambda m: amount(m[0])),
             ),
         ),
         ("^ became a comma", Rules((r"\^+", "，"))),

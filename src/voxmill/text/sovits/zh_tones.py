@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import rjieba
 from pypinyin import Style, lazy_pinyin
@@ -37,10 +37,13 @@ def read(clause: str, *, erhua: bool) -> list[tuple[str, int]]:
 @lru_cache(2**16)
 def pinyin(text: str) -> tuple[tuple[str, int], ...]:
     """The dictionary's readings, with ü as v. A character that it lacks has a blank one."""
-    readings = lazy_pinyin(
-        text, Style.TONE3, errors=lambda rest: ["5"] * len(rest), neutral_tone_with_five=True
-    )
+    readings = lazy_pinyin(text, Style.TONE3, errors=_blanks, neutral_tone_with_five=True)
     return tuple((reading.rstrip("12345"), int(reading[-1])) for reading in readings)
+
+
+def _blanks(characters: str) -> Any:
+    """pypinyin takes a list here, whatever its annotation says."""
+    return [str(_NEUTRAL)] * len(characters)
 
 
 def _feet(tagged: Iterable[_Word]) -> list[_Word]:

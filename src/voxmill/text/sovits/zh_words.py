@@ -36,7 +36,7 @@ NEUTRAL_END = _words(
 
 FULL_END = _words(
     "电子 原子 分子 量子 粒子 离子 质子 中子 因子 精子 卵子 男子 女子 君子 学子 弟子 莲子 瓜子",
-    "人人 家家 处处 事事 步步 整整 哈哈 想想 以下 以上 耕地 落地",
+    "人人 家家 处处 事事 步步 整整 哈哈 幺幺 想想 以下 以上 耕地 落地",
 )
 """Words that look as if they ended in a suffix or an unstressed repeat, and do not."""
 
