@@ -43,11 +43,11 @@ def song(tmp_path):
     return Song(shutil.copytree(EXAMPLE, tmp_path / "song"), tmp_path / "out")
 
 
-def _extra(name, module):
+def _extra(name, module, extra=None):
     @pytest.fixture(scope="session", name=name)
     def installed():
         if not importlib.util.find_spec(module):
-            pytest.skip(f"the {name} extra is not installed")
+            pytest.skip(f"the {extra or name} extra is not installed")
 
     return installed
 
@@ -56,3 +56,13 @@ _pyworld = _extra("pyworld", "pyworld")
 _gruut = _extra("gruut", "gruut")
 _arpabet = _extra("arpabet", "g2p_en")
 _espeak = _extra("espeak", "phonemizer")
+_sovits_text = _extra("sovits_text", "wordsegment", "gpt-sovits")
+_models = _extra("models", "transformers")
+
+
+@pytest.fixture(scope="session")
+def weights(models, tmp_path_factory):
+    """Stand-ins for the trainers' models, each made when first asked for."""
+    from standins import Weights
+
+    return Weights(tmp_path_factory.mktemp("weights"))

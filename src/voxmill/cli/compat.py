@@ -13,6 +13,7 @@ from voxmill.options import ReadOptions, RunOptions, take
 _MODULES = {
     "diffsinger-binarize": "voxmill.compat.diffsinger",
     "fish-build-dataset": "voxmill.compat.fish_speech",
+    "gpt-sovits-semantic": "voxmill.compat.gpt_sovits",
     "soundstorm-phones": "voxmill.compat.soundstorm",
 }
 _SHARED = ("encoding", "cache", "strict", "quiet")

@@ -89,7 +89,9 @@ class _Phones(Target):
         homes = [f"{self.options.sub_dataset}/{split}" for split in SPLITS]
         for clip, results in items:
             result = results["phonemes"]
-            if self.ledger.judge(clip, phoneme_faults(self._phonemize, clip.texts[0], result)):
+            if self.ledger.judge(
+                clip, phoneme_faults(self._phonemize.scheme, clip.texts[0], result)
+            ):
                 phonemes, stem = str(result["phonemes"]), self._stems[clip.dataset][clip.id]
                 folder.write(f"{homes[clip.dataset]}/phonemes/{stem}.txt", phonemes.encode())
                 self._tables[clip.dataset][clip.id] = phonemes.strip()

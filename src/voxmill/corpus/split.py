@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from voxmill.corpus.chance import uniform
 from voxmill.corpus.ledger import Ledger
+from voxmill.errors import UsageError
 
 VALID_SHARE = 0.01
 QUALIFIER = "::"
@@ -18,6 +19,11 @@ def named_split(name: str) -> str:
     """The split that a name such as `dev-clean` means; empty if none."""
     match = _NAMED.match(name.strip().lower())
     return _NAMES[match[1]] if match else ""
+
+
+def require_share(share: float) -> None:
+    if not 0 <= share < 1:
+        raise UsageError(f"--valid-share must be from 0 to under 1, not {share}.")
 
 
 def split_chance(clip_id: str) -> float:

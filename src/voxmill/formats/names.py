@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from voxmill.hashing import digest
 
@@ -21,16 +21,21 @@ def is_portable(path: str) -> bool:
 
 def portable_stems(ids: Collection[str]) -> dict[str, str]:
     """A stem per id, distinct even where case is ignored: the id itself, wherever that will do."""
-    spellings = Counter(map(_folded, ids))
-    stems = {}
-    for name in ids:
-        fits = "/" not in name and is_portable(name) and len(name.encode()) <= _LONGEST
-        if fits and spellings[_folded(name)] == 1:
-            stems[name] = name
+    return portable_names({name: name for name in ids})
+
+
+def portable_names(wishes: Mapping[str, str], ending: str = "") -> dict[str, str]:
+    """For each id the name wished for, if that will do, or else one made of the id and `ending`."""
+    spellings = Counter(map(_folded, wishes.values()))
+    names = {}
+    for name, wish in wishes.items():
+        fits = "/" not in wish and is_portable(wish) and len(wish.encode()) <= _LONGEST
+        if fits and spellings[_folded(wish)] == 1:
+            names[name] = wish
         else:
             readable = re.sub(r"[^\w-]", "_", name).encode()[: _LONGEST - 13]
-            stems[name] = f"{readable.decode(errors='ignore')}-{digest(name)[:6].hex()}"
-    return stems
+            names[name] = f"{readable.decode(errors='ignore')}-{digest(name)[:6].hex()}{ending}"
+    return names
 
 
 def _folded(name: str) -> str:

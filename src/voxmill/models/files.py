@@ -2,17 +2,19 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
+import msgspec
 import xxhash
 
 from voxmill.audio.span import Stamp
 from voxmill.errors import SetupError, UsageError, VoxmillError
 from voxmill.extras import require
+from voxmill.formats.text import read_text
 from voxmill.hashing import digest
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:/(.+))?", re.ASCII)
@@ -28,30 +30,41 @@ class Model:
     """The weights come first."""
 
     @classmethod
-    def file(cls, flag: str, name: str) -> Self:
-        """One file: a path, or `owner/repository/path` on the hub."""
-        if Path(name).is_dir():
-            raise UsageError(f"{flag}: {name} is a folder. Name the file itself.")
-        return cls._of([_Place(flag, name).find([""])])
-
-    @classmethod
-    def folder(cls, flag: str, name: str, *others: str) -> Self:
-        """A transformers model: its weights, `config.json`, and any `others`."""
+    def folder(cls, flag: str, name: str, *others: Sequence[str]) -> Self:
+        """A transformers model: its weights, `config.json`, and one of each of `others`."""
         if Path(name).is_file():
             raise UsageError(f"{flag}: {name} is a file. Name the folder that has config.json.")
         place = _Place(flag, name)
-        small = [place.find([other]) for other in ("config.json", *others)]
-        return cls._of([place.find(_WEIGHTS), *small])
-
-    @classmethod
-    def _of(cls, paths: Sequence[Path]) -> Self:
+        small = [place.find(choices) for choices in (["config.json"], *others)]
+        paths = [place.find(_WEIGHTS), *small]
         return cls(content_hash(*paths), tuple(path.absolute() for path in paths))
+
+    def config(self, flag: str, kind: str, usual: Mapping[str, object], *needed: str) -> Any:
+        """A folder's settings, which must be the `usual` ones wherever they are given."""
+        try:
+            config = msgspec.json.decode(read_text(self.paths[1]), type=dict[str, Any])
+        except msgspec.DecodeError as error:
+            raise UsageError(f"{flag}: {self.paths[1]} is damaged ({error}).") from None
+        wrong = [name for name, value in usual.items() if config.get(name, value) != value]
+        if wrong := wrong or [name for name in needed if not isinstance(config.get(name), int)]:
+            raise UsageError(
+                f"{flag}: {self.paths[1].parent} is not {kind}, which the trainer needs. "
+                f"Its {wrong[0]} is {config.get(wrong[0])!r}."
+            )
+        return config
 
     def unchanged(self) -> tuple[Path, ...]:
         """The paths, for loading. Results must not be filed under the hash of other weights."""
         if content_hash(*self.paths) != self.content:
             raise SetupError(f"{self.paths[0]} changed during the run. Run again.")
         return self.paths
+
+
+def locate_file(flag: str, name: str) -> Path:
+    """A path, or `owner/repository/path` on the hub."""
+    if Path(name).is_dir():
+        raise UsageError(f"{flag}: {name} is a folder. Name the file itself.")
+    return _Place(flag, name).find([""])
 
 
 def content_hash(*paths: Path) -> bytes:

@@ -40,7 +40,7 @@ def phonemize_lines(
         for outcome in runner.run(clips, lambda clip: {} if clip.faults else {"phonemes": step}):
             clip, result = outcome.clip, outcome.results.get("phonemes")
             # A line with nothing to say is no fault here: its phonemes are as empty as it is.
-            notes = phoneme_faults(step, clip.texts[0], result) if result else ()
+            notes = phoneme_faults(step.scheme, clip.texts[0], result) if result else ()
             warnings = [fault for fault in notes if not fault.rejects]
             ledger.clips_in += 1
             ledger.judge(clip, [*clip.faults, *outcome.faults, *warnings])

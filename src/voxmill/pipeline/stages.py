@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import msgspec
-
-from voxmill.corpus.clip import Clip
+from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.table import Corpus
 from voxmill.errors import VoxmillError
 from voxmill.pipeline.runner import Outcome, Runner
 from voxmill.report.account import Report, write_report
+from voxmill.steps.base import Arrays, Step
 from voxmill.targets.base import Item, Target
 from voxmill.targets.folder import OutputFolder
 
@@ -40,6 +39,7 @@ class Stages:
         self._progress = progress
         self._strict = strict
         self._steps: dict[str, dict[str, int]] = defaultdict(lambda: {"computed": 0, "cached": 0})
+        self._fitted_on: set[Step] = set()
         self._items_offered = 0
 
     def run(self, corpus: Corpus, folder: OutputFolder) -> Report:
@@ -49,6 +49,7 @@ class Stages:
             self._require_usable()
             arranged = self._target.arrange(kept)
             self._require_usable()
+            self._target.fit(arranged, self._compute)
             expected = self._ledger.kept
             summary = self._target.write(self._items(arranged), folder) or {}
             self._require_usable()
@@ -67,15 +68,18 @@ class Stages:
         outcomes = self._runner.run(corpus, self._target.measures)
         for outcome in self._progress(outcomes, "Measuring", len(corpus)):
             self._count(outcome, is_writing=False)
-            measured = {
-                name: float(value)
-                for arrays in outcome.results.values()
-                for name, value in arrays.items()
-                if value.ndim == 0 and value.dtype.kind in "biuf"
-            }
-            clip = msgspec.structs.replace(outcome.clip, measured=measured)
+            clip = self._target.with_results(outcome.clip, outcome.results)
             if self._ledger.judge(clip, [*clip.faults, *outcome.faults, *self._target.rules(clip)]):
                 yield clip
+
+    def _compute(
+        self, corpus: Corpus, step: Step, title: str
+    ) -> Iterator[tuple[Arrays | None, list[Fault]]]:
+        self._fitted_on.add(step)
+        outcomes = self._runner.run(corpus, lambda _: {"result": step})
+        for outcome in self._progress(outcomes, title, len(corpus)):
+            self._count(outcome, is_writing=False)
+            yield outcome.results.get("result"), outcome.faults
 
     def _items(self, corpus: Corpus) -> Iterator[Item]:
         outcomes = self._runner.run(corpus, self._target.steps)
@@ -86,9 +90,11 @@ class Stages:
                 yield outcome.clip, outcome.results
 
     def _count(self, outcome: Outcome, *, is_writing: bool) -> None:
-        """Tally the steps. A measurement that is fetched again for writing is not a second hit."""
+        """Tally the steps. A result that is fetched again for writing is not a second hit."""
         for step in outcome.found:
-            if not (is_writing and step in self._target.measures(outcome.clip).values()):
+            if not is_writing or not (
+                step in self._fitted_on or step in self._target.measures(outcome.clip).values()
+            ):
                 self._steps[step.name]["cached"] += 1
         for step in outcome.stored:
             self._steps[step.name]["computed"] += 1

@@ -33,7 +33,7 @@ class Locator:
 
     def find(self, listed: str) -> Found:
         """The audio, with the codes beside it. A listed name may lack its extension."""
-        written = listed.strip(_WRAPPING).replace("\\", "/")
+        written = unwrap(listed)
         files = self._in_audio_dir(written)
         files = files or [file for start in self._starts if (file := self._file(start / written))]
         faults = []
@@ -108,6 +108,11 @@ class Locator:
         name = _without_extension(re.sub(r"^(\.\./)+", "", relative))
         # a.wav and a.mp3 are two clips.
         return name if self._named.setdefault(name, whole) == whole else relative
+
+
+def unwrap(listed: str) -> str:
+    """A path as it was pasted into a list, with forward slashes."""
+    return listed.strip(_WRAPPING).replace("\\", "/")
 
 
 def _without_extension(name: str) -> str:

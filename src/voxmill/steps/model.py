@@ -4,11 +4,15 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 from voxmill.audio.sound import AudioFormat
+from voxmill.dsp.arrays import Array
 from voxmill.errors import ClipError, SetupError
+from voxmill.extras import require
 from voxmill.steps.base import Arrays, Inputs, Step
+
+Precision = Literal["float32", "float16", "bfloat16"]
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,15 @@ class ModelStep(Step):
         if isinstance(result := self.compute_batch([inputs])[0], ClipError):
             raise result
         return result
+
+
+def require_torch(purpose: str, *others: str) -> None:
+    for package in ("torch", *others):
+        require(package, extra="models", purpose=purpose)
+
+
+def named(name: str, results: Sequence[Array | ClipError]) -> list[Arrays | ClipError]:
+    return [result if isinstance(result, ClipError) else {name: result} for result in results]
 
 
 @cache

@@ -69,13 +69,13 @@ class Phonemize(Step):
         return f"The {self.scheme} scheme does not know the language {language!r}. {fix}"
 
 
-def phoneme_faults(step: Phonemize, text: str, result: Arrays) -> Sequence[Fault]:
+def phoneme_faults(scheme: str, text: str, result: Arrays) -> Sequence[Fault]:
     """What a user should hear of before training on these phonemes."""
     faults = []
     if dropped := str(result["dropped"]):
-        message = f"The {step.scheme} scheme drops {dropped!r}. Write it out, or use --lexicon."
+        message = f"The {scheme} scheme drops {dropped!r}. Write it out, or use --lexicon."
         faults.append(Fault("dropped-characters", message, rejects=False))
-    if step.scheme == "gruut" and text.isupper() and " " in text.strip():
+    if scheme == "gruut" and text.isupper() and " " in text.strip():
         message = "gruut spells out words in capitals, letter by letter. Use lower case."
         faults.append(Fault("spelled-out", message, rejects=False))
     if not str(result["phonemes"]).strip():

@@ -1,10 +1,12 @@
 """What a target is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, TypeAlias
+
+from msgspec.structs import replace
 
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.ledger import Ledger
@@ -18,6 +20,8 @@ from voxmill.targets.folder import OutputFolder
 
 Item: TypeAlias = tuple[Clip, Mapping[str, Arrays]]
 """A kept clip, and the results of its steps under the names that the target gave them."""
+Compute: TypeAlias = Callable[[Corpus, Step, str], Iterator[tuple[Arrays | None, list[Fault]]]]
+"""Runs one step on some clips, under a title. It rejects none of them."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,16 @@ class Target(ABC):
         """The steps whose scalar results the rules need. These arrive in `clip.measured`."""
         return {"audio": Probe()} if clip.audio else {}
 
+    def with_results(self, clip: Clip, results: Mapping[str, Arrays]) -> Clip:
+        """The clip as the rules get it, given the results of those of `measures` that succeeded."""
+        measured = {
+            name: float(value)
+            for arrays in results.values()
+            for name, value in arrays.items()
+            if value.ndim == 0 and value.dtype.kind in "biuf"
+        }
+        return replace(clip, measured=measured)
+
     def rules(self, clip: Clip) -> Iterable[Fault]:
         """What the trainer would drop, or choke on.
 
@@ -72,6 +86,9 @@ class Target(ABC):
     def arrange(self, corpus: Corpus) -> Corpus:
         """Decide what concerns all the kept clips, such as a split. Returns them in write order."""
         return corpus
+
+    def fit(self, corpus: Corpus, compute: Compute) -> None:  # noqa: B027 - most fit nothing
+        """Learn from all the clips what `steps` needs, such as k-means centres."""
 
     def steps(self, clip: Clip) -> Mapping[str, Step]:
         """The steps whose results `write` needs."""

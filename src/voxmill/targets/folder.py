@@ -8,7 +8,7 @@ import os
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Self
+from typing import Self, TextIO
 
 import filelock
 import msgspec
@@ -47,6 +47,7 @@ class OutputFolder:
         self._staged: dict[str, Path] = {}
         self._folded: set[str] = set()
         self._small: set[str] = set()
+        self._folders: set[str] = set()
         self._spared: set[Path] = set()
         self._editable: dict[str, set[str]] = {}
 
@@ -93,6 +94,14 @@ class OutputFolder:
         if editable:
             self._editable[name] = {digest(content).hex()}
 
+    def open(self, name: str) -> TextIO:
+        """Stage a text file, to be written a line at a time."""
+        return self.stage(name).open("w", encoding="utf-8", newline="\n")
+
+    def make(self, name: str) -> None:
+        """Have this folder exist, though no file may go into it."""
+        self._folders.add(name)
+
     def spare(self, inputs: Iterable[Path]) -> None:
         """Never remove these: the run has read them, though it may no longer write them."""
         self._spared |= {path.resolve() for path in inputs}
@@ -129,6 +138,7 @@ class OutputFolder:
         shutil.rmtree(self._staging, ignore_errors=True)
         self._staging.mkdir(exist_ok=True)
         self._staged, self._folded, self._small, self._editable = {}, set(), set(), {}
+        self._folders = set()
 
     def publish(self, *, replace_output: bool = True) -> None:
         """Name the staged files, the report last, and remove those that are no longer written."""
@@ -146,6 +156,8 @@ class OutputFolder:
             for name in (old.files | old.editable.keys()) - self._staged.keys():
                 if self._is_ours(name) and (self.path / name).resolve() not in self._spared:
                     (self.path / name).unlink(missing_ok=True)
+        for name in self._folders:
+            (self.path / name).mkdir(parents=True, exist_ok=True)
         for name in sorted(self._staged, key=lambda name: name == report):
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
             self._staged[name].replace(self.path / name)

@@ -22,7 +22,7 @@ _LISTED_TOLERANCE = 0.1  # Seconds. Decoders disagree by a frame or two on a los
 
 @dataclass(frozen=True)
 class ManifestOptions:
-    scheme: Annotated[str | None, "Add each text's phonemes: gruut, arpabet or espeak."] = None
+    scheme: Annotated[str | None, "Add each text's phonemes, by any scheme of `phonemize`."] = None
     lexicon: Annotated[Path | None, "Pronunciations that override the scheme's."] = None
 
 
@@ -60,7 +60,7 @@ class Manifest(Target):
                 entry = _entry(clip)
                 if self._phonemize and (result := results.get("phonemes")):
                     entry["phonemes"] = str(result["phonemes"]).strip()
-                    faults = phoneme_faults(self._phonemize, clip.texts[0], result)
+                    faults = phoneme_faults(self._phonemize.scheme, clip.texts[0], result)
                     if not self.ledger.judge(clip, faults):
                         continue
                 file.write(msgspec.json.encode(entry) + b"\n")

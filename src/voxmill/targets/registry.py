@@ -12,6 +12,9 @@ TARGETS: "Registry[Target]" = Registry(
     {
         "diffsinger": "voxmill.targets.diffsinger.target:DiffSinger",
         "fish-speech": "voxmill.targets.fish_speech:FishSpeech",
+        "gpt-sovits": "voxmill.targets.gpt_sovits.target:GptSovits",
         "manifest": "voxmill.targets.manifest:Manifest",
+        "soundstorm": "voxmill.targets.soundstorm.target:SoundStorm",
+        "vall-e": "voxmill.targets.vall_e:VallE",
     },
 )

@@ -1,0 +1,48 @@
+"""Opening a stranger's pickle. Nothing that it names is ever imported or called."""
+
+import pickle
+import struct
+from collections.abc import Callable
+from typing import Any
+
+MALFORMED = (
+    *(pickle.UnpicklingError, struct.error, AttributeError, EOFError, LookupError),
+    *(MemoryError, OverflowError, RecursionError, SyntaxError, TypeError, ValueError),
+)
+"""What a damaged pickle raises, or a search for something that it does not hold."""
+
+
+class ForeignNameError(Exception):
+    """The pickle names something that its format has no use for."""
+
+
+class Inert:
+    """In place of a class or a function: it keeps what it is given, and does nothing."""
+
+    arguments: tuple[Any, ...] = ()
+    state: Any = None
+
+    def __init__(self, *arguments: Any) -> None:
+        self.arguments = arguments
+
+    def __setstate__(self, state: Any) -> None:
+        self.state = state
+
+
+class Unpickler(pickle.Unpickler):
+    def __init__(self, file: Any, stand_in: Callable[[str], object]) -> None:
+        """`stand_in` is asked for each `module.name`, and gives None to refuse it."""
+        super().__init__(file)
+        self._stand_in = stand_in
+
+    def find_class(self, module: str, name: str) -> Any:
+        full = f"{module}.{name}"
+        if (found := self._stand_in(full.replace("numpy._core.", "numpy.core."))) is None:
+            raise ForeignNameError(full)
+        return found
+
+
+def for_numpy_1(value: object) -> bytes:
+    """A pickle under the module names that NumPy 1 can import too. Its first part is an array."""
+    # Protocol 3 spells a name as a line of text, once, and this one comes before any of the data.
+    return pickle.dumps(value, protocol=3).replace(b"numpy._core.", b"numpy.core.", 1)

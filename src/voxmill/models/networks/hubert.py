@@ -1,0 +1,168 @@
+"""HuBERT base, with the clips of a batch laid end to end.
+
+Padding cannot be made exact in transformers' class, whose first layer normalises over it. Here
+nothing is padded: each linear layer is one product for the batch, and attention is per clip.
+"""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from voxmill.dsp.arrays import Array, Floats
+from voxmill.errors import SetupError
+from voxmill.models.networks.runtime import device, finite, on_device
+
+_OLD_NAMES = {"parametrizations.weight.original0": "weight_g"}
+_OLD_NAMES["parametrizations.weight.original1"] = "weight_v"
+# Frames that go through the convolutions together. Each is 128 kB wide at the first one.
+_CPU_BLOCK, _GPU_BLOCK = 150, 3000
+
+
+class Hubert:
+    """16 kHz samples in; the output of transformer layer `layers` out, as `[frames, width]`."""
+
+    def __init__(self, weights: Path, config: Path, layers: int, dtype: torch.dtype) -> None:
+        settings = json.loads(config.read_bytes())
+        self._layers, self._dtype = layers, dtype
+        self._heads: int = settings["num_attention_heads"]
+        self._epsilon: float = settings["layer_norm_eps"]
+        self._shapes = list(zip(settings["conv_kernel"], settings["conv_stride"], strict=True))
+        stored = _read(weights)
+        try:
+            self._prepare(stored)
+        except KeyError as name:
+            raise SetupError(f"{weights} lacks {name}, so it is not a whole HuBERT.") from None
+
+    def _prepare(self, stored: dict[str, Tensor]) -> None:
+        def pair(name: str) -> tuple[Tensor, Tensor]:
+            return placed(stored[f"{name}.weight"]), placed(stored[f"{name}.bias"])
+
+        def placed(tensor: Tensor) -> Tensor:
+            return tensor.to(device(), self._dtype)
+
+        front = "feature_extractor.conv_layers"
+        first = (
+            stored[f"{front}.0.{n}"]
+            for n in ("conv.weight", "layer_norm.weight", "layer_norm.bias")
+        )
+        self._first = [tensor.squeeze().double() for tensor in first]
+        # As matrices over a few frames side by side: [taps * channels in, channels out].
+        kernels = (stored[f"{front}.{n}.conv.weight"] for n in range(1, len(self._shapes)))
+        self._kernels = [placed(kernel.permute(2, 1, 0).flatten(0, 1)) for kernel in kernels]
+        gain, direction = (stored[f"encoder.pos_conv_embed.conv.weight_{n}"].float() for n in "gv")
+        position = direction * gain / direction.square().sum((0, 1), keepdim=True).sqrt()
+        self._position = placed(position), placed(stored["encoder.pos_conv_embed.conv.bias"])
+        names = [
+            "feature_projection.layer_norm",
+            "feature_projection.projection",
+            "encoder.layer_norm",
+        ]
+        parts = [f"attention.{letters}_proj" for letters in ("q", "k", "v", "out")]
+        parts += ["feed_forward.intermediate_dense", "feed_forward.output_dense"]
+        parts += ["layer_norm", "final_layer_norm"]
+        names += [f"encoder.layers.{n}.{part}" for n in range(self._layers) for part in parts]
+        self._pairs = {name: pair(name) for name in names}
+
+    def __call__(self, clips: Sequence[Floats]) -> list[Array | None]:
+        heard = [self._hear(samples) for samples in clips]
+        sizes = [len(frames) for frames in heard]
+        x = self._norm("feature_projection.layer_norm", torch.cat(heard))
+        x = self._linear("feature_projection.projection", x)
+        x = self._norm("encoder.layer_norm", x + self._positions(torch.split(x, sizes)))
+        for number in range(self._layers):
+            x = self._layer(f"encoder.layers.{number}", x, sizes)
+        return [finite(frames) for frames in torch.split(x, sizes)]
+
+    def _hear(self, samples: Floats) -> Tensor:
+        """The convolutions, a block at a time, so that a long clip takes no more memory."""
+        (taps, stride), *later = self._shapes
+        windows = on_device(samples).unfold(0, taps, stride)
+        kernel, bias = self._normalised_first_layer(windows)
+        reach, hop = 1, 1  # Of one frame, in those windows.
+        for size, step in later:
+            reach, hop = reach + (size - 1) * hop, hop * step
+        block = (_CPU_BLOCK if device().type == "cpu" else _GPU_BLOCK) * hop
+        blocks = []
+        for start in range(0, len(windows) - reach + 1, block):
+            x = torch.addmm(bias, windows[start : start + block + reach - hop], kernel)
+            x = _gelu_(x.to(self._dtype))
+            for matrix, shape in zip(self._kernels, later, strict=True):
+                x = _gelu_(_convolve(x, matrix, *shape))
+            blocks.append(x)
+        return torch.cat(blocks)
+
+    def _normalised_first_layer(self, windows: Tensor) -> tuple[Tensor, Tensor]:
+        """The layer is linear, so its mean and variance over the clip follow from the input's."""
+        kernel, gain, bias = self._first
+        wide = (windows.cpu() if windows.is_mps else windows).double()  # Metal has no doubles.
+        mean, covariance = wide.mean(0).cpu(), wide.T.cov(correction=0).cpu()
+        scale = gain / (((kernel @ covariance) * kernel).sum(1) + 1e-5).sqrt()
+        scaled = kernel.T * scale
+        return scaled.float().to(device()), (bias - mean @ scaled).float().to(device())
+
+    def _positions(self, clips: Sequence[Tensor]) -> Tensor:
+        """One convolution for the batch, with silence wider than its reach between the clips."""
+        kernel, bias = self._position
+        width, reach = len(kernel), kernel.shape[2] // 2
+        gap = clips[0].new_zeros(reach, width)
+        pieces = [piece for clip in clips for piece in (clip, gap)]
+        joined = torch.cat([gap, *pieces]).T[None]
+        y = functional.conv1d(joined, kernel, bias, groups=width // kernel.shape[1])[0].T
+        y = functional.pad(y, (0, 0, 0, joined.shape[2] - reach - len(y)))
+        return _gelu_(torch.cat(torch.split(y, [len(piece) for piece in pieces])[::2]))
+
+    def _layer(self, name: str, x: Tensor, sizes: list[int]) -> Tensor:
+        def by_clip(letter: str) -> Sequence[Tensor]:
+            projected = self._linear(f"{name}.attention.{letter}_proj", x)
+            heads = projected.view(1, len(x), self._heads, -1).transpose(1, 2)
+            return torch.split(heads, sizes, 2)
+
+        attended = map(functional.scaled_dot_product_attention, *map(by_clip, "qkv"))
+        joined = torch.cat([clip[0].transpose(0, 1) for clip in attended]).flatten(1)
+        x = self._norm(
+            f"{name}.layer_norm", self._linear(f"{name}.attention.out_proj", joined).add_(x)
+        )
+        wide = _gelu_(self._linear(f"{name}.feed_forward.intermediate_dense", x))
+        narrow = self._linear(f"{name}.feed_forward.output_dense", wide)
+        return self._norm(f"{name}.final_layer_norm", narrow.add_(x))
+
+    def _linear(self, name: str, x: Tensor) -> Tensor:
+        return functional.linear(x, *self._pairs[name])
+
+    def _norm(self, name: str, x: Tensor) -> Tensor:
+        return functional.layer_norm(x, x.shape[1:], *self._pairs[name], self._epsilon)
+
+
+def _convolve(x: Tensor, matrix: Tensor, taps: int, stride: int) -> Tensor:
+    """`x` is `[time, channels]`. Its frames, `stride` at a time, are a matrix with no copying."""
+    count, channels = (len(x) - taps) // stride + 1, x.shape[1]
+    y = x.new_empty(count, matrix.shape[1])
+    for tap in range(0, taps, stride):
+        part = matrix[tap * channels : (tap + stride) * channels]
+        frames = x[tap:].as_strided((count, len(part)), (stride * channels, 1))
+        y.addmm_(frames, part, beta=int(tap > 0))
+    return y
+
+
+def _gelu_(x: Tensor) -> Tensor:
+    result: Tensor = torch.ops.aten.gelu_(x)
+    return result
+
+
+def _read(path: Path) -> dict[str, Tensor]:
+    if path.name.endswith(".safetensors"):
+        from safetensors.torch import load_file
+
+        stored = load_file(path)
+    else:
+        stored = torch.load(path, map_location="cpu", weights_only=True)
+    named = {}
+    for name, tensor in stored.items():
+        for new, old in _OLD_NAMES.items():
+            name = name.replace(new, old)
+        named[name.removeprefix("hubert.")] = tensor
+    return named

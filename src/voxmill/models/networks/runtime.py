@@ -1,0 +1,104 @@
+"""Running a network on a device: in batches that fit, and in a precision that works."""
+
+from collections.abc import Callable, Sequence, Sized
+from functools import cache
+from typing import Any, Generic, TypeAlias, TypeVar
+
+import torch
+
+from voxmill.dsp.arrays import Array
+from voxmill.errors import ClipError, SetupError
+from voxmill.models.device import chosen
+
+_Item = TypeVar("_Item", bound=Sized)
+Network: TypeAlias = Callable[[Sequence[_Item]], Sequence[Array | None]]
+"""Gives each item what it would get alone; None if its values stopped being finite."""
+
+_GPU_BATCHES = 10  # As many times larger as a CPU's, which should stay near its caches.
+_NO_MEMORY = ("out of memory", "not enough memory", "can't allocate memory", "alloc_failed")
+
+
+@cache
+def device() -> torch.device:
+    kind, _, number = chosen().partition(":")
+    has_cuda, has_mps = torch.cuda.is_available(), torch.backends.mps.is_available()
+    if kind == "auto":
+        kind = "cuda" if has_cuda or number != "0" else "mps" if has_mps else "cpu"
+    if (kind == "cuda" and not has_cuda) or (kind == "mps" and not has_mps):
+        raise SetupError(
+            f"There is no {kind} device that torch {torch.__version__} can use. Install a build "
+            "for yours from https://pytorch.org, or use --device cpu."
+        )
+    if kind != "cuda":
+        return torch.device(kind)
+    if int(number) >= (count := torch.cuda.device_count()):
+        raise SetupError(f"--device-id {number}: the CUDA devices are 0 to {count - 1}.")
+    # Or float32 convolutions would keep only ten bits, and tokens would differ from a CPU's.
+    torch.backends.cudnn.allow_tf32 = False
+    torch.cuda.set_device(int(number))
+    return torch.device(kind, int(number))
+
+
+class Batched(Generic[_Item]):
+    """A network, and the means to run any number of items through it."""
+
+    def __init__(
+        self, build: Callable[[torch.dtype], Network[_Item]], precision: str, room: int
+    ) -> None:
+        """`room` is the length of a CPU's batch, with every item counted as long as the longest."""
+        self._build = cache(build)
+        self._dtype: torch.dtype = getattr(torch, precision)
+        self._room = room if device().type == "cpu" else room * _GPU_BATCHES
+        self._build(self._dtype)
+
+    def __call__(self, items: Sequence[_Item]) -> list[Array | ClipError]:
+        results = self._run(items, self._dtype)
+        failed = [row for row, result in results.items() if result is None]
+        if failed and self._dtype != torch.float32:
+            again = self._run([items[row] for row in failed], torch.float32)
+            results |= {row: again[place] for place, row in enumerate(failed)}
+        message = "The model gave values that are not numbers. Check the clip and the weights."
+        return [
+            ClipError("model-failed", message) if result is None else result
+            for _, result in sorted(results.items())
+        ]
+
+    def _run(self, items: Sequence[_Item], dtype: torch.dtype) -> dict[int, Array | None]:
+        waiting = sorted(range(len(items)), key=lambda row: -len(items[row]))
+        results: dict[int, Array | None] = {}
+        while waiting:
+            longest = max(1, len(items[waiting[0]]))
+            rows = waiting[: max(1, self._room // longest)]
+            try:
+                with torch.inference_mode():
+                    batch = self._build(dtype)([items[row] for row in rows])
+            except (RuntimeError, MemoryError) as error:
+                if len(rows) == 1 or not _is_out_of_memory(error):
+                    raise
+                self._room = len(rows) // 2 * longest
+                continue
+            results.update(zip(rows, batch, strict=True))
+            del waiting[: len(rows)]
+        return results
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, MemoryError) or any(sign in str(error).lower() for sign in _NO_MEMORY)
+
+
+def on_device(array: Array, dtype: torch.dtype = torch.float32) -> torch.Tensor:
+    return torch.tensor(array, dtype=dtype, device=device())
+
+
+def finite(tensor: torch.Tensor) -> Array | None:
+    """For the trainers, which take float16 or float32."""
+    kept = tensor.float() if tensor.dtype == torch.bfloat16 else tensor
+    return kept.contiguous().cpu().numpy() if kept.isfinite().all() else None
+
+
+def pretrained(kind: Any, folder: object, dtype: torch.dtype, *needed: str, **settings: Any) -> Any:
+    """A transformers model. It fills absent weights at random, so those `needed` are checked."""
+    model, loading = kind.from_pretrained(folder, output_loading_info=True, **settings)
+    if missing := sorted(name for name in loading["missing_keys"] if name.startswith(needed)):
+        raise SetupError(f"The weights in {folder} lack {missing[0]}. Download them again.")
+    return model.to(device(), dtype).eval()

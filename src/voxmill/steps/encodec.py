@@ -1,0 +1,44 @@
+"""EnCodec's codes, as VALL-E trains on them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from voxmill.audio.sinc import SincFormat
+from voxmill.errors import ClipError
+from voxmill.models.files import Model
+from voxmill.steps.base import Arrays, Inputs, Step
+from voxmill.steps.model import ModelStep, Precision, Samples, named, require_torch
+
+DEFAULT_ENCODEC = "facebook/encodec_24khz"
+_RATE, _BATCH_SECONDS = 24000, 30
+_SHAPE = {"model_type": "encodec", "sampling_rate": _RATE, "audio_channels": 1, "normalize": False}
+_SHAPE |= {"use_causal_conv": True, "pad_mode": "reflect", "norm_type": "weight_norm"}
+
+
+@dataclass(frozen=True)
+class EncodecCodes(ModelStep):
+    """The `codes` of the left channel at 6 kbps, as `[8, frames]`."""
+
+    name = "encodec"
+
+    audio: Step
+    weights: Model
+    precision: Precision
+
+    @classmethod
+    def of(cls, name: str, precision: Precision) -> Self:
+        require_torch("EnCodec", "transformers")
+        weights = Model.folder("--encodec", name)
+        weights.config("--encodec", "EnCodec at 24 kHz", _SHAPE)
+        return cls(Samples(SincFormat(_RATE, left=True)), weights, precision)
+
+    def load(self) -> object:
+        from voxmill.models.networks.encodec import Encodec
+        from voxmill.models.networks.runtime import Batched
+
+        folder = self.weights.unchanged()[0].parent
+        return Batched(lambda dtype: Encodec(folder, dtype), self.precision, _BATCH_SECONDS * _RATE)
+
+    def compute_batch(self, batch: Sequence[Inputs]) -> list[Arrays | ClipError]:
+        return named("codes", self.model([each.results["audio"]["samples"] for each in batch]))

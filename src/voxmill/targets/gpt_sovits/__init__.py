@@ -1,0 +1,1 @@
+"""RVC-Boss/GPT-SoVITS."""

@@ -1,0 +1,64 @@
+"""The options of `voxmill prepare gpt-sovits`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from voxmill.errors import UsageError
+from voxmill.formats.gpt_sovits import Version
+from voxmill.models.bridge.trainer import TrainerOptions
+from voxmill.targets.transcribed import TranscribedOptions
+
+_OWN = "a hub name or a path [default: the trainer's, from --trainer-dir or the hub]."
+_HUB, _IN_CHECKOUT = "lj1995/GPT-SoVITS", "GPT_SoVITS/pretrained_models"
+_S2G = {
+    "v1": "s2G488k.pth",
+    "v2": "gsv-v2final-pretrained/s2G2333k.pth",
+    "v2Pro": "v2Pro/s2Gv2Pro.pth",
+    "v2ProPlus": "v2Pro/s2Gv2ProPlus.pth",
+    "v3": "s2Gv3.pth",
+    "v4": "gsv-v4-pretrained/s2Gv4.pth",
+}
+
+
+@dataclass(frozen=True)
+class SovitsOptions(TranscribedOptions, TrainerOptions):
+    version: Annotated[Version, "The version that you will train."] = "v2"
+    hubert: Annotated[str | None, f"chinese-hubert-base: {_OWN}"] = None
+    s2g: Annotated[str | None, f"The pretrained s2G checkpoint: {_OWN}"] = None
+    bert: Annotated[str | None, f"chinese-roberta-wwm-ext-large, for Mandarin: {_OWN}"] = None
+    speaker_encoder: Annotated[
+        Path | None, "The Pro versions' ERes2NetV2 checkpoint [default: that in --trainer-dir]."
+    ] = None
+    speaker_vectors: Annotated[bool, "Write 7-sv_cn, if the version reads it."] = True
+    s1_max_seconds: Annotated[int, "The max_sec of your s1 config."] = 54
+    min_phone_rate: Annotated[float, "s1 drops clips with fewer phones a second."] = 3
+    max_phone_rate: Annotated[float, "s1 drops clips with more phones a second."] = 25
+
+    def __post_init__(self) -> None:
+        if self.s1_max_seconds < 1 or not 0 <= self.min_phone_rate < self.max_phone_rate:
+            raise UsageError(
+                "--s1-max-seconds must be at least 1, and --min-phone-rate from 0 to under "
+                "--max-phone-rate."
+            )
+        if self.trainer_dir and self.lexicon:
+            raise UsageError(
+                "--lexicon is for voxmill's own phones, and --trainer-dir takes the trainer's. "
+                "Leave one out, or add the words to the trainer's dictionaries."
+            )
+
+    @property
+    def hubert_name(self) -> str:
+        return self.hubert or self._pretrained("chinese-hubert-base")
+
+    @property
+    def s2g_name(self) -> str:
+        return self.s2g or self._pretrained(_S2G[self.version])
+
+    @property
+    def bert_name(self) -> str:
+        return self.bert or self._pretrained("chinese-roberta-wwm-ext-large")
+
+    def _pretrained(self, name: str) -> str:
+        own = self.trainer_dir and self.trainer_dir / _IN_CHECKOUT / name
+        return str(own) if own and own.exists() else f"{_HUB}/{name}"

@@ -1,0 +1,172 @@
+"""An experiment folder that both of GPT-SoVITS's trainers start on."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.ledger import Ledger
+from voxmill.corpus.table import Corpus
+from voxmill.errors import UsageError
+from voxmill.formats import gpt_sovits as layout
+from voxmill.formats.names import portable_names
+from voxmill.formats.torch_file import tensor_bytes
+from voxmill.models.codebook import Codebook
+from voxmill.models.files import locate_file
+from voxmill.steps.base import Arrays, Step
+from voxmill.steps.bert import BertRows
+from voxmill.steps.bridged import SpeakerVector, TrainerPhones
+from voxmill.steps.hubert import Features, Tokens
+from voxmill.steps.levelling import LevelledSamples, LevelledWav, Peak
+from voxmill.steps.model import ModelStep
+from voxmill.steps.phonemes import Phonemize
+from voxmill.targets.base import Item, Request
+from voxmill.targets.folder import OutputFolder
+from voxmill.targets.gpt_sovits import rules, texts
+from voxmill.targets.gpt_sovits.options import SovitsOptions
+from voxmill.targets.transcribed import Transcribed, is_sound
+
+_EXTENSION = re.compile(r".+\.[A-Za-z][A-Za-z][A-Za-z0-9]*|.+\.m4[a-z]", re.IGNORECASE)
+
+
+class GptSovits(Transcribed):
+    """Transcribed audio in, an experiment folder for GPT-SoVITS out.
+
+    Give --out the trainer's logs/NAME, and go straight to fine-tuning.
+    """
+
+    options_type = SovitsOptions
+    options: SovitsOptions
+    stages = ("s1", "s2")
+
+    def __init__(self, request: Request, options: SovitsOptions, ledger: Ledger) -> None:
+        super().__init__(request, options, ledger)
+        self._examples: dict[str, str] = {}  # A clip for each language.
+        self._steps: dict[str, Step] = {"wav": LevelledWav()}
+        self._mandarin_steps: dict[str, Step] = {}
+        if "Pro" in options.version and options.speaker_vectors:
+            if not options.trainer_dir:
+                raise UsageError(
+                    f"{options.version} trains on speaker vectors, which need GPT-SoVITS's own "
+                    "code. Give its folder as --trainer-dir, or leave 7-sv_cn out with "
+                    "--no-speaker-vectors."
+                )
+            self._steps["speaker"] = SpeakerVector.of(
+                options, options.speaker_encoder, LevelledWav()
+            )
+
+    def read(self) -> Iterator[Clip]:
+        for found in super().read():
+            clip = texts.ready(found, self.options.version)
+            if clip.texts and is_sound(clip):
+                self._examples.setdefault(clip.language, clip.source)
+            yield clip
+
+    def models(self) -> Iterator[ModelStep]:
+        if not self._examples:
+            return
+        options = self.options
+        self.phonemize = self._front_end()
+        codebook = self._codebook()
+        features = Features.of(LevelledSamples(), options.hubert_name, None, options.precision)
+        if features.width != codebook.width:
+            raise UsageError(
+                f"--hubert gives features {features.width} wide, and --s2g takes {codebook.width}."
+            )
+        self._steps |= {"phones": self.phonemize, "features": features}
+        self._steps["tokens"] = Tokens(features, codebook)
+        self._mandarin_steps = dict(self._steps)
+        if "zh" in self._examples:
+            bert = BertRows.of(self.phonemize, options.bert_name, options.precision)
+            self._mandarin_steps["bert"] = bert
+        yield from (step for step in self._mandarin_steps.values() if isinstance(step, ModelStep))
+
+    def _front_end(self) -> Phonemize | TrainerPhones:
+        options, is_first = self.options, self.options.version == "v1"
+        if options.trainer_dir:
+            return TrainerPhones.of(options, "v1" if is_first else "v2", self._examples)
+        own = Phonemize.of("gpt-sovits-v1" if is_first else "gpt-sovits", options.lexicon)
+        for language, source in self._examples.items():
+            if language not in texts.OWN_LANGUAGES:
+                raise UsageError(
+                    f"{source} is in {language}, which needs GPT-SoVITS's own front end. Give its "
+                    "folder as --trainer-dir, and its Python as --trainer-python."
+                )
+            own.require(language)
+        return own
+
+    def _codebook(self) -> Codebook:
+        path = locate_file("--s2g", self.options.s2g_name)
+        weight, bias, centres, version = layout.read_quantizer(path)
+        if version not in (None, self.options.version):
+            message = (
+                f"The checkpoint is of {version}, and the data is for {self.options.version}. If "
+                f"you will train {version}, give --version {version}."
+            )
+            self.ledger.warn("version-differs", message, path)
+        return Codebook.of(centres, (weight, bias))
+
+    def measures(self, clip: Clip) -> Mapping[str, Step]:
+        return {**super().measures(clip), **({"peak": Peak()} if clip.audio else {})}
+
+    def limits(self, clip: Clip) -> Iterator[Fault]:
+        if "peak_32k" in clip.measured:
+            yield from (faults := list(rules.audio_faults(clip)))
+            if not any(fault.rejects for fault in faults):
+                yield from super().limits(clip)
+
+    def drops(self, clip: Clip, stage: str) -> Iterator[Fault]:
+        if stage == "s1":
+            return rules.s1_drops(clip, self.options)
+        return rules.s2_drops(clip, self.options.version)
+
+    def arrange(self, corpus: Corpus) -> Corpus:
+        self._names = portable_names({clip.id: _usual_name(clip) for clip in corpus}, ".wav")
+        self._by_stage = self.count_by_stage(corpus)
+        return corpus
+
+    def steps(self, clip: Clip) -> Mapping[str, Step]:
+        return self._mandarin_steps if clip.language == "zh" else self._steps
+
+    def write(self, items: Iterator[Item], folder: OutputFolder) -> Mapping[str, Any]:
+        seconds = 0.0
+        with folder.open(layout.TEXTS) as phones, folder.open(layout.TOKENS) as tokens:
+            tokens.write(layout.TOKENS_HEADER)
+            for clip, results in items:
+                name, spoken = self._names[clip.id], results["phones"]
+                word2ph, text = spoken["word2ph"].tolist(), str(spoken["text"])
+                phones.write(layout.text_line(name, str(spoken["phonemes"]), word2ph, text))
+                tokens.write(layout.token_line(name, results["tokens"]["tokens"]))
+                for path, content in _files(name, results):
+                    folder.write(path, content)
+                seconds += clip.measured["seconds"]
+        folder.make(layout.BERT)  # The trainer's web page wants it, even when it is empty.
+        self._warn_of_strays(folder)
+        return {"seconds": seconds, "stages": self._by_stage}
+
+    def _warn_of_strays(self, folder: OutputFolder) -> None:
+        """Only s1 reads a file that no list names: whatever is in 3-bert for one of its clips."""
+        ours = {f"{layout.BERT}/{name}.pt" for name in self._names.values()}
+        if strays := [path for path in folder.strays(f"{layout.BERT}/*.pt") if path in ours]:
+            message = f"s1 will read these, of another text: {', '.join(strays[:10])}. Delete them."
+            self.ledger.warn("stray-files", message, folder.path)
+
+
+def _usual_name(clip: Clip) -> str:
+    """The trainer's name for a file. An extension keeps pandas from reading it as a number."""
+    span = clip.audio
+    if span and not span.start and span.duration is None and span.channel is None:
+        name = Path(span.path).name
+        return name if _EXTENSION.fullmatch(name) else f"{name}.wav"
+    return f"{clip.id.rpartition('/')[2]}.wav"
+
+
+def _files(name: str, results: Mapping[str, Arrays]) -> Iterator[tuple[str, bytes]]:
+    yield f"{layout.WAVS}/{name}", layout.wav_bytes(results["wav"]["wav"])
+    yield f"{layout.FEATURES}/{name}.pt", tensor_bytes(results["features"]["features"].T[None])
+    if "bert" in results:
+        by_phone = results["bert"]["rows"].repeat(results["phones"]["word2ph"], axis=0)
+        yield f"{layout.BERT}/{name}.pt", tensor_bytes(by_phone.T)
+    if "speaker" in results:
+        yield f"{layout.SPEAKERS}/{name}.pt", tensor_bytes(results["speaker"]["vector"])

@@ -1,0 +1,1 @@
+"""yangdongchao/SoundStorm."""

@@ -1,0 +1,53 @@
+"""Fitting k-means centres on a corpus."""
+
+import tempfile
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+import xxhash
+
+from voxmill.corpus.chance import uniform
+from voxmill.corpus.clip import Clip
+from voxmill.corpus.table import Corpus
+from voxmill.dsp.arrays import Floats
+from voxmill.errors import VoxmillError
+from voxmill.formats.soundstorm import FRAME_RATE
+from voxmill.steps.hubert import Features
+from voxmill.steps.kmeans import FitCentres
+from voxmill.targets.base import Compute
+
+_FRAMES_PER_CENTRE = 256  # As FAISS has it: more hardly moves the centres.
+_MOST_FRAMES = 500_000  # They are held in memory, at 3 kB each.
+
+
+def draw_sample(corpus: Corpus, among: Collection[int], centres: int) -> list[int]:
+    """Rows whose choice and order follow from their ids, so not from the order of reading."""
+    ids, measured = corpus.column("id"), corpus.column("measured")
+    wanted, rows = min(centres * _FRAMES_PER_CENTRE, _MOST_FRAMES) / FRAME_RATE, []
+    for row in sorted(among, key=lambda row: uniform("kmeans", ids[row])):
+        rows.append(row)
+        if (wanted := wanted - measured[row]["seconds"]) <= 0:
+            break
+    return rows
+
+
+def fit_centres(sample: Corpus, features: Features, count: int, compute: Compute) -> Floats:
+    with tempfile.TemporaryDirectory() as scratch:
+        path, content, frames = Path(scratch, "sample"), xxhash.xxh3_128(), 0
+        with path.open("wb") as file:
+            for result, _ in compute(sample, features, "Sampling"):
+                if result:  # A clip that fails here fails again later, and is rejected then.
+                    rows = result["features"].astype(np.float32).tobytes()
+                    content.update(rows)
+                    file.write(rows)
+                    frames += len(result["features"])
+        if frames < count:
+            raise VoxmillError(
+                f"--fit-kmeans {count} needs as many frames, and the training clips have {frames}."
+            )
+        step = FitCentres(count, features.width, content.digest(), path)
+        ((result, faults),) = compute(Corpus.of([Clip(id="", source="")]), step, "Fitting")
+    if not result:
+        raise VoxmillError(faults[0].message)
+    return result["centres"]

@@ -1,0 +1,70 @@
+"""The options of `voxmill prepare soundstorm`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from voxmill.corpus.split import VALID_SHARE, require_share
+from voxmill.errors import UsageError
+from voxmill.formats.names import is_portable
+from voxmill.models.bridge.trainer import TrainerOptions
+from voxmill.models.codebook import MOST_CENTRES
+from voxmill.targets.transcribed import TranscribedOptions
+
+_FAIRSEQ_CENTRES = "https://dl.fbaipublicfiles.com/hubert/hubert_base_ls960_L9_km500.bin"
+
+
+@dataclass(frozen=True)
+class SoundStormOptions(TranscribedOptions, TrainerOptions):
+    hubert: Annotated[str, "HuBERT base: a hub name or a folder."] = "facebook/hubert-base-ls960"
+    layer: Annotated[
+        int | None, "HuBERT's layer [default: the L7 or the like in --kmeans's name, or 9]."
+    ] = None
+    kmeans: Annotated[str | None, "The centres: a joblib or .npy file, here or on the hub."] = None
+    fit_kmeans: Annotated[int | None, "Fit this many centres on the corpus, and save them."] = None
+    acoustic: Annotated[bool, "Write the acoustic tokens, which S2 trains on."] = True
+    codec: Annotated[Path | None, "HiFi-Codec's checkpoint [default: that in --trainer-dir]."] = (
+        None
+    )
+    codec_config: Annotated[Path | None, "Its config [default: config_16k_320d.json]."] = None
+    nshard: Annotated[int | None, "Write the sharded layout, in so many shards."] = None
+    rank: Annotated[int | None, "Write only this shard, from 0 [default: all]."] = None
+    subset: Annotated[str, "The sharded layout's folder."] = "small"
+    valid_share: Annotated[float, "The share of clips for dev; 0 for none."] = VALID_SHARE
+    s1_max_seconds: Annotated[int, "The max_sec of your S1 config."] = 20
+    min_phone_rate: Annotated[float, "S1 drops clips with fewer symbols a second."] = 6
+    max_phone_rate: Annotated[
+        float | None, "S1 drops clips with more [default: 22 if sharded, or 25]."
+    ] = None
+
+    def __post_init__(self) -> None:
+        require_share(self.valid_share)
+        if (self.kmeans is None) == (self.fit_kmeans is None):
+            raise UsageError(
+                "Give either --kmeans FILE or --fit-kmeans K, such as 500. The trainer's LJSpeech "
+                f"and LibriTTS recipes use {_FAIRSEQ_CENTRES}"
+            )
+        if self.fit_kmeans is not None and not 2 <= self.fit_kmeans <= MOST_CENTRES:
+            raise UsageError(f"--fit-kmeans must be from 2 to {MOST_CENTRES}.")
+        if self.nshard is not None and self.nshard < 1:
+            raise UsageError(f"--nshard must be at least 1, not {self.nshard}.")
+        if self.rank is not None and not 0 <= self.rank < (self.nshard or 0):
+            raise UsageError("--rank needs --nshard, and must be from 0 to under it.")
+        if self.rank is not None and self.fit_kmeans:
+            raise UsageError("Ranks must share their centres. Fit them first, and give --kmeans.")
+        if "/" in self.subset or not is_portable(self.subset):
+            raise UsageError(f"--subset must be a plain folder name, not {self.subset!r}.")
+        if self.s1_max_seconds < 1 or not 0 <= self.min_phone_rate < self.fastest:
+            raise UsageError(
+                "--s1-max-seconds must be at least 1, and --min-phone-rate from 0 to under "
+                "--max-phone-rate."
+            )
+        if self.acoustic and not self.trainer_dir:
+            raise UsageError(
+                "Acoustic tokens need HiFi-Codec's own code. Give the folder of https://github.com/"
+                "yangdongchao/AcademiCodec as --trainer-dir, or leave them out with --no-acoustic."
+            )
+
+    @property
+    def fastest(self) -> float:
+        return (22 if self.nshard else 25) if self.max_phone_rate is None else self.max_phone_rate

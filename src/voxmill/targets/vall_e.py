@@ -1,0 +1,138 @@
+"""Code files and phone files for enhuiz/vall-e."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.ledger import Ledger
+from voxmill.corpus.table import Corpus
+from voxmill.errors import UsageError
+from voxmill.formats import vall_e as layout
+from voxmill.formats.names import portable_names, portable_stems
+from voxmill.formats.torch_file import tensor_bytes
+from voxmill.steps.base import Step
+from voxmill.steps.encodec import DEFAULT_ENCODEC, EncodecCodes
+from voxmill.steps.model import ModelStep
+from voxmill.steps.phonemes import Phonemize
+from voxmill.targets.base import Item, Request
+from voxmill.targets.folder import OutputFolder
+from voxmill.targets.transcribed import Transcribed, TranscribedOptions
+
+_BATCH = 32
+
+
+@dataclass(frozen=True)
+class VallEOptions(TranscribedOptions):
+    encodec: Annotated[str, "EnCodec at 24 kHz: a hub name or a folder."] = DEFAULT_ENCODEC
+    min_phones: Annotated[int, "The min_phones of your config."] = 10
+    max_phones: Annotated[int, "The max_phones of your config."] = 50
+    min_speaker_clips: Annotated[int, "The trainer needs another clip for a prompt."] = 2
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.min_phones <= self.max_phones:
+            raise UsageError("--min-phones must be from 0 to --max-phones.")
+
+
+class VallE(Transcribed):
+    """Transcribed English in, SPEAKER/NAME.qnt.pt and .phn.txt for enhuiz/vall-e out."""
+
+    options_type = VallEOptions
+    options: VallEOptions
+
+    def __init__(self, request: Request, options: VallEOptions, ledger: Ledger) -> None:
+        super().__init__(request, options, ledger)
+        self.phonemize = Phonemize.of("arpabet", options.lexicon)
+
+    def models(self) -> list[ModelStep]:
+        self._codes = EncodecCodes.of(self.options.encodec, self.options.precision)
+        return [self._codes]
+
+    def limits(self, clip: Clip) -> Iterator[Fault]:
+        count, options = len(clip.phonemes) + len(layout.MARKERS), self.options
+        found = f"It has {count} phones, with gaps and markers"
+        if count < options.min_phones:
+            fix = "Lower min_phones in the trainer's config, and --min-phones here."
+            yield Fault("too-short", f"{found}, under the trainer's {options.min_phones}. {fix}")
+        elif count > options.max_phones:
+            fix = "Raise max_phones in the trainer's config, and --max-phones here."
+            yield Fault("too-long", f"{found}, over the trainer's {options.max_phones}. {fix}")
+
+    def arrange(self, corpus: Corpus) -> Corpus:
+        if set(corpus.column("split")) - {"", "train"}:
+            message = "The trainer makes its own split, so it may train on any of these clips."
+            self.ledger.warn("split-ignored", message)
+        # A rejection moves the trainer's split, and that can call for another.
+        while faults := self._lay_out(corpus):
+            for row, clip in zip(faults, corpus.take(list(faults)), strict=True):
+                self.ledger.judge(clip, [faults[row]])
+            corpus = corpus.take([row for row in range(len(corpus)) if row not in faults])
+        self._warn_if_small()
+        return corpus
+
+    def _lay_out(self, corpus: Corpus) -> dict[int, Fault]:
+        """Name the files and split them as the trainer will. Gives the rows that it cannot use."""
+        ids, speakers = corpus.column("id"), defaultdict(list)
+        for row, speaker in enumerate(corpus.column("speaker")):
+            speakers[speaker].append(row)
+        least = self.options.min_speaker_clips
+        if lone := [
+            (row, name) for name, rows in speakers.items() if len(rows) < least for row in rows
+        ]:
+            fix = "Add more, or give the clips one --speaker."
+            problem = f"has fewer than {least} usable clips, so there is no prompt. {fix}"
+            return {row: Fault("lone-speaker", f"{name!r} {problem}") for row, name in lone}
+
+        self._stems: dict[str, str] = {}
+        self._splits: dict[str, list[int]] = {"train": [], "valid": []}
+        for speaker, home in portable_stems(speakers).items():
+            # The trainer cuts a name at its first dot.
+            wishes = {
+                ids[r]: ids[r].rpartition("/")[2].replace(".", "_") for r in speakers[speaker]
+            }
+            self._stems |= {i: f"{home}/{stem}" for i, stem in portable_names(wishes).items()}
+            rows = {self._stems[ids[row]] + layout.CODES: row for row in speakers[speaker]}
+            for split, paths in zip(self._splits.values(), layout.split(rows), strict=True):
+                split.extend(map(rows.__getitem__, paths))
+        return self._unseen_phonemes(corpus)
+
+    def _unseen_phonemes(self, corpus: Corpus) -> dict[int, Fault]:
+        train, valid = self._splits.values()
+        seen = {phoneme for clip in corpus.take(train) for phoneme in clip.phonemes}
+        faults = {}
+        for row, clip in zip(valid, corpus.take(valid), strict=True):
+            if unseen := sorted(set(clip.phonemes) - seen):
+                faults[row] = Fault(
+                    "unseen-phoneme",
+                    f"The trainer would validate on it, and crash on {' '.join(unseen)}, which no "
+                    "training clip has. Add clips with that sound.",
+                )
+        return faults
+
+    def _warn_if_small(self) -> None:
+        train, valid = map(len, self._splits.values())
+        if 0 < train < _BATCH:
+            message = f"{train} clips will train. Set the trainer's batch_size to that or less."
+            self.ledger.warn("small-corpus", message)
+        if train and not valid:
+            message = "No speaker has 11 clips, so the trainer will have none to validate on."
+            self.ledger.warn("small-corpus", message)
+
+    def steps(self, clip: Clip) -> Mapping[str, Step]:
+        return {"codes": self._codes}
+
+    def write(self, items: Iterator[Item], folder: OutputFolder) -> Mapping[str, Any]:
+        seconds = 0.0
+        for clip, results in items:
+            stem, codes = self._stems[clip.id], results["codes"]["codes"]
+            folder.write(stem + layout.CODES, tensor_bytes(codes[None].astype(np.int64)))
+            folder.write(stem + layout.PHONES, " ".join(clip.phonemes).encode())
+            seconds += clip.measured["seconds"]
+        if strays := folder.strays(f"*{layout.CODES}"):
+            message = f"The trainer will read these too: {', '.join(strays[:10])}. Delete old ones."
+            self.ledger.warn("stray-files", message, folder.path)
+        splits = {name: {"items": len(rows)} for name, rows in self._splits.items()}
+        return {"seconds": seconds, "splits": splits}

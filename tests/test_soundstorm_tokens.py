@@ -1,0 +1,115 @@
+"""`prepare soundstorm`."""
+
+import json
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+
+import voxmill
+from voxmill.errors import UsageError, VoxmillError
+from voxmill.formats.soundstorm import count_ids
+
+torch = pytest.importorskip("torch", reason="the models extra is not installed")
+joblib = pytest.importorskip("joblib", reason="the soundstorm extra is not installed")
+
+
+def load(folder, pattern):
+    tables = [np.load(path, allow_pickle=True).item() for path in sorted(folder.glob(pattern))]
+    return {name: value for table in tables for name, value in table.items()}
+
+
+@pytest.fixture
+def prepare(weights, gruut, shared, tmp_path):
+    def call(out="out", source=shared / "data/speech/lj", **options):
+        options = {"hubert": weights.tiny_hubert, "acoustic": False} | options
+        return voxmill.prepare("soundstorm", source, out=tmp_path / out, **options)
+
+    return call
+
+
+def test_fitted_centres_give_the_tokens_that_the_trainer_would(prepare, weights, shared, tmp_path):
+    from transformers import HubertModel
+
+    report = prepare(fit_kmeans=4, layer=7, cache=tmp_path / "cache")
+    out, plain = tmp_path / "out", HubertModel.from_pretrained(weights.tiny_hubert)
+    tokens, centres = load(out, "*/semantic_token.npy"), joblib.load(out / "hubert_L7_km4.bin")
+    assert len(tokens) == report.kept > 4
+    assert len(load(out, "dev/semantic_token.npy")) == 1
+    assert list(load(out, "*/phonemes.npy")) == list(tokens)
+    agreement = []
+    for name, ours in tokens.items():
+        samples, rate = soundfile.read(shared / f"data/speech/lj/{name}.wav", dtype="f4")
+        heard = torch.from_numpy(soxr.resample(samples, rate, 16000))[None]
+        with torch.inference_mode():
+            features = plain(heard, output_hidden_states=True).hidden_states[7][0].numpy()
+        assert ours.dtype == np.int16
+        agreement.append(ours == centres.predict(features))
+    assert np.concatenate(agreement).mean() >= 0.995
+    assert set(np.concatenate(list(tokens.values()))) == {0, 1, 2, 3}
+
+    # Neither the fit nor its file calls for any work again. The file's name gives the layer.
+    for options in ({"fit_kmeans": 4, "layer": 7}, {"kmeans": out / "hubert_L7_km4.bin"}):
+        again = prepare(cache=tmp_path / "cache", **options)
+        assert sum(counts["computed"] for counts in again.steps.values()) == 0
+        assert (out / "hubert_L7_km4.bin").exists()
+    with pytest.raises(UsageError, match="--layer is 9"):
+        prepare(kmeans=out / "hubert_L7_km4.bin", layer=9)
+    with pytest.raises(VoxmillError, match="needs as many frames"):
+        prepare(fit_kmeans=30000, layer=7, cache=tmp_path / "cache")
+
+
+def test_ranks_share_a_folder_and_add_up_to_one_run(prepare, tmp_path):
+    np.save(tmp_path / "centres.npy", np.random.default_rng(0).standard_normal((20, 32)))
+    options = {"kmeans": tmp_path / "centres.npy", "nshard": 2, "valid_share": 0, "subset": "own"}
+    whole = prepare("whole", **options)
+    ranks = [prepare("ranks", rank=rank, **options) for rank in (0, 1)]
+    assert sum(report.clips_in for report in ranks) == whole.clips_in
+    assert [entry.code for report in ranks for entry in report.warnings] == []
+    names = [f"{kind}_{r}_2.npy" for kind in ("phonemes", "semantic_token", "txt") for r in (0, 1)]
+    assert sorted(path.name for path in (tmp_path / "ranks/own/train").iterdir()) == names
+    for name in names:
+        files = (tmp_path / out / "own/train" / name for out in ("whole", "ranks"))
+        assert len({file.read_bytes() for file in files}) == 1
+    resharded = prepare("ranks", **options | {"nshard": 3})
+    assert [entry.code for entry in resharded.warnings] == ["stray-files"]
+
+
+def test_s1s_limits_reject_a_clip_and_capitals_are_mended(prepare, shared, tmp_path):
+    np.save(tmp_path / "centres.npy", np.eye(32))
+    wavs = [shared / f"data/speech/lj/LJ001-000{n}.wav" for n in (2, 8, 4, 1)]
+    texts = [
+        "IN BEING COMPARATIVELY MODERN.",
+        "has never been surpassed.",
+        "a word",
+        "too long " * 9,
+    ]
+    lines = [f"{wav}|lj|en|{text}" for wav, text in zip(wavs, texts, strict=True)]
+    (tmp_path / "a.list").write_text("\n".join(lines))
+    report = prepare(source=tmp_path / "a.list", kmeans=tmp_path / "centres.npy", s1_max_seconds=9)
+    assert [entry.code for entry in report.rejected] == ["phoneme-rate", "too-long"]
+    assert [entry.code for entry in report.warnings] == ["text-mended"]
+    assert "ɪn biɪŋ kəmpɛɹɪtɪvli mɑdɚn ." in load(tmp_path / "out", "*/phonemes.npy").values()
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({}, "--kmeans FILE or --fit-kmeans"),
+        ({"fit_kmeans": 5, "acoustic": True}, "--trainer-dir.*--no-acoustic"),
+        ({"fit_kmeans": 5, "nshard": 2, "rank": 0}, "share their centres"),
+        ({"fit_kmeans": 5, "layer": 10}, "from 1 to 9"),
+        ({"fit_kmeans": 5, "subset": "../up"}, "plain folder name"),
+    ],
+)
+def test_a_wrong_call_is_refused_at_the_start(prepare, tmp_path, options, words):
+    with pytest.raises(UsageError, match=words):
+        prepare(**options)
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_symbols_are_the_trainers(shared):
+    table = json.loads((shared / "reference/soundstorm/symbol_ids.json").read_text("utf-8"))
+    known = {chr(point) for point in range(0x3000) if count_ids(chr(point))}
+    assert known == table["symbol_to_id"].keys()
