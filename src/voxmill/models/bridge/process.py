@@ -117,6 +117,7 @@ class _Child:
             stderr=self._log,
             cwd=checkout.folder,
             env=_environment(checkout.python),
+            start_new_session=True,  # No terminal to ask for a password on. Windows ignores it.
         )
         self._requests = cast(IO[bytes], self._process.stdin)
         self._replies = cast(IO[bytes], self._process.stdout)

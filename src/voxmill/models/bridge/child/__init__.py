@@ -2,8 +2,8 @@
 
 That may be Python 3.9 with NumPy 1, and has no voxmill. So these modules import only each other,
 relatively. An adapter is a module with `load(device, **settings)`, which returns the function that
-takes one clip's request, as keywords, and gives its reply. Clips go singly, since none of the
-trainers' padded batches leaves a clip's result independent of its neighbours.
+takes one clip's request, as keywords, and gives its reply. Clips go singly: nothing in a trainer's
+code promises that padding leaves a clip's result alone.
 """
 
 
