@@ -30,7 +30,10 @@ _TEXT_PACKAGES = (
 )
 _SPEAKER_CODE = ("GPT_SoVITS/sv.py", "GPT_SoVITS/eres2net/*.py")
 _SPEAKER_CHECKPOINT = "GPT_SoVITS/pretrained_models/sv/pretrained_eres2netv2w24s4ep4.ckpt"
-_SPEAKER_ADVICE = "Get it from the sv folder of https://huggingface.co/lj1995/GPT-SoVITS."
+_SPEAKER_ADVICE = (
+    "Get it from the sv folder of https://huggingface.co/lj1995/GPT-SoVITS, and put it there or "
+    "name it with --speaker-encoder."
+)
 
 
 @dataclass(frozen=True)
