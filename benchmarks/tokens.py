@@ -5,8 +5,10 @@ python benchmarks/tokens.py scripts --trainer-dir DIR --trainer-python EXE
 """
 
 import argparse
+import math
 import os
 import shutil
+import statistics
 import sys
 import tempfile
 import time
@@ -50,18 +52,24 @@ def floor(work, weights, args):
 
     def multiply():
         start = time.process_time()
-        for _ in range(30):
+        for _ in range(10):
             torch.mm(a, b, out=product)
-        return 30 * 2 * 2048**3 / 1e9 / (time.process_time() - start)
+        return 10 * 2 * 2048**3 / 1e9 / (time.process_time() - start)
 
-    def ours():
-        start = time.process_time()
-        results = run_jobs([Job(None, steps, known) for known in heard])
-        assert all(isinstance(result[step], dict) for result in results for step in steps)
-        return (time.process_time() - start) / seconds
+    def in_turns():
+        """A few clips at a time, since a shared core's speed drifts within seconds."""
+        rates, spent = [multiply()], 0
+        for first in range(0, len(heard), 4):
+            start = time.process_time()
+            results = run_jobs([Job(None, steps, known) for known in heard[first : first + 4]])
+            spent += time.process_time() - start
+            assert all(isinstance(result[step], dict) for result in results for step in steps)
+            rates.append(multiply())
+        return statistics.mean(rates), spent / seconds
 
-    ours()
-    rate, cost = interleaved(args.rounds, multiply, ours)
+    in_turns()
+    rounds = sorted((in_turns() for _ in range(args.rounds)), key=math.prod)
+    rate, cost = rounds[len(rounds) // 2]
     least = GFLOP_PER_SECOND / rate
     print(
         f"CPU s per audio s: floor {least:.3f} at {rate:.0f} GFLOP/s, HuBERT and tokens "
@@ -129,6 +137,7 @@ def scripts(work, weights, args):
         assert len((work / "theirs/6-name2semantic-0.tsv").read_text().splitlines()) == 12
         return sum(each.cpu_seconds for each in used)
 
+    theirs()  # Its first run compiles librosa's functions.
     old, new = interleaved(
         args.rounds, theirs, lambda: prepare(work, weights, args, listing).cpu_seconds
     )

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import soundfile
 
+import checkouts
 import voxmill
 from speech import make, tone
 from voxmill.corpus.clip import Clip
@@ -245,3 +246,15 @@ def test_compat_reads_only_the_features_and_reports_the_missing(
     assert list(ours) == [name for name in names if not "LJ001-0003" < name < "LJ001-0007"]
     assert ours["LJ001-0002.wav"] == theirs["LJ001-0002.wav"]
     assert ours["stereo_25_29.flac"] == table(prepared[0] / TOKENS)["stereo_25_29.flac"]
+
+
+def test_a_checkout_gives_the_phones_the_speaker_vectors_and_the_models(prepare, weights, tmp_path):
+    trainer = checkouts.checkout(tmp_path)
+    pretrained = trainer / "GPT_SoVITS/pretrained_models"
+    shutil.copytree(weights.tiny_hubert, pretrained / "chinese-hubert-base")
+    encoder = checkouts.weights(trainer / "sv.ckpt", 3.0)
+    options = {"trainer_dir": trainer, "speaker_encoder": encoder, "hubert": None}
+    report = prepare(["a.wav|s|yue|你好吗20%"], {"a.wav": 1.0}, version="v2Pro", **options)
+    assert report.steps.keys() >= {"trainer-phones", "speaker-vector"}
+    assert "百分之" in table(tmp_path / "out" / TEXTS)["a.wav"][2]
+    assert torch.load(tmp_path / "out/7-sv_cn/a.wav.pt").shape == (1, 20480)

@@ -7,6 +7,7 @@ import pytest
 import soundfile
 import soxr
 
+import checkouts
 import voxmill
 from voxmill.errors import UsageError, VoxmillError
 from voxmill.formats.soundstorm import count_ids
@@ -113,3 +114,17 @@ def test_the_symbols_are_the_trainers(shared):
     table = json.loads((shared / "reference/soundstorm/symbol_ids.json").read_text("utf-8"))
     known = {chr(point) for point in range(0x3000) if count_ids(chr(point))}
     assert known == table["symbol_to_id"].keys()
+
+
+def test_with_acoustic_tokens_s2_keeps_what_s1_drops(prepare, tmp_path):
+    np.save(tmp_path / "centres.npy", np.eye(32))
+    trainer = checkouts.checkout(tmp_path)
+    bridge = {"trainer_dir": trainer, "codec": checkouts.weights(trainer / "codec", 1.0)}
+    report = prepare(kmeans=tmp_path / "centres.npy", acoustic=True, s1_max_seconds=5, **bridge)
+    assert 0 < report.summary["stages"]["S1"] < report.summary["stages"]["S2"] == report.clips_in
+    tokens = load(tmp_path / "out", "train/semantic_token.npy")
+    codes = torch.load(tmp_path / "out/train/acoustic_token/hificodec.pth", weights_only=True)
+    assert list(codes) == list(tokens)
+    for name, own in codes.items():
+        assert (own.dtype, len(own)) == (torch.int64, 4)
+        assert 0 <= own.shape[1] - len(tokens[name]) <= 2

@@ -18,6 +18,8 @@ def summarise(report: Report) -> Iterator[str]:
         tallies = (f"{name} {n['computed']}/{n['cached']}" for name, n in report.steps.items())
         yield f"Steps, computed/cached: {', '.join(tallies)}"
     if report.written:
+        if stages := report.summary.get("stages"):
+            yield f"Will train: {', '.join(f'{name} on {n} clips' for name, n in stages.items())}"
         splits = [
             f"{name} {size['items']}{_duration(size.get('seconds'))}"
             for name, size in report.summary.get("splits", {}).items()

@@ -65,8 +65,10 @@ class Phonemize(Step):
     def lacks(self, language: str) -> str:
         if not language:
             return f"The {self.scheme} scheme needs a language. Name it with --language."
-        fix = "Correct the tag." if self.scheme == "espeak" else "Try the espeak scheme."
-        return f"The {self.scheme} scheme does not know the language {language!r}. {fix}"
+        fix = "Correct the tag" + ", or try espeak where there is a --scheme" * (
+            self.scheme != "espeak"
+        )
+        return f"The {self.scheme} scheme does not know the language {language!r}. {fix}."
 
 
 def phoneme_faults(scheme: str, text: str, result: Arrays) -> Sequence[Fault]:

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.ledger import Ledger
-from voxmill.corpus.split import VALID_SHARE, assign_splits
+from voxmill.corpus.split import VALID_SHARE, assign_splits, require_share
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError, VoxmillError
 from voxmill.formats.fish_speech import Shard, encode_sentence
@@ -45,8 +45,7 @@ class FishSpeechOptions(TrainerOptions):
     reencode: Annotated[bool, "Encode every clip that has audio, and ignore stored codes."] = False
 
     def __post_init__(self) -> None:
-        if not 0 <= self.valid_share < 1:
-            raise UsageError(f"--valid-share must be from 0 to under 1, not {self.valid_share}.")
+        require_share(self.valid_share)
         if not 0 < self.shard_size < math.inf:
             raise UsageError(f"--shard-size must be above 0, not {self.shard_size}.")
         if (self.codec or self.reencode) and not self.trainer_dir:

@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from voxmill.dsp.arrays import Array, Floats
 from voxmill.errors import SetupError
+from voxmill.models.networks.positions import Positions
 from voxmill.models.networks.runtime import device, finite, on_device
 
 _OLD_NAMES = {"parametrizations.weight.original0": "weight_g"}
@@ -31,6 +32,7 @@ class Hubert:
         self._heads: int = settings["num_attention_heads"]
         self._epsilon: float = settings["layer_norm_eps"]
         self._shapes = list(zip(settings["conv_kernel"], settings["conv_stride"], strict=True))
+        self._memory: dict[str, Tensor] = {}
         stored = _read(weights)
         try:
             self._prepare(stored)
@@ -53,9 +55,8 @@ class Hubert:
         # As matrices over a few frames side by side: [taps * channels in, channels out].
         kernels = (stored[f"{front}.{n}.conv.weight"] for n in range(1, len(self._shapes)))
         self._kernels = [placed(kernel.permute(2, 1, 0).flatten(0, 1)) for kernel in kernels]
-        gain, direction = (stored[f"encoder.pos_conv_embed.conv.weight_{n}"].float() for n in "gv")
-        position = direction * gain / direction.square().sum((0, 1), keepdim=True).sqrt()
-        self._position = placed(position), placed(stored["encoder.pos_conv_embed.conv.bias"])
+        parts = ["weight_g", "weight_v", "bias"]
+        self._positions = Positions(*(stored[f"encoder.pos_conv_embed.conv.{p}"] for p in parts))
         names = [
             "feature_projection.layer_norm",
             "feature_projection.projection",
@@ -71,8 +72,9 @@ class Hubert:
         heard = [self._hear(samples) for samples in clips]
         sizes = [len(frames) for frames in heard]
         x = self._norm("feature_projection.layer_norm", torch.cat(heard))
-        x = self._linear("feature_projection.projection", x)
-        x = self._norm("encoder.layer_norm", x + self._positions(torch.split(x, sizes)))
+        x = self._linear("feature_projection.projection", x, "projected")
+        positions = torch.cat([self._positions(clip) for clip in torch.split(x, sizes)])
+        x = self._norm("encoder.layer_norm", _gelu_(positions).add_(x))
         for number in range(self._layers):
             x = self._layer(f"encoder.layers.{number}", x, sizes)
         return [finite(frames) for frames in torch.split(x, sizes)]
@@ -88,12 +90,24 @@ class Hubert:
         block = (_CPU_BLOCK if device().type == "cpu" else _GPU_BLOCK) * hop
         blocks = []
         for start in range(0, len(windows) - reach + 1, block):
-            x = torch.addmm(bias, windows[start : start + block + reach - hop], kernel)
-            x = _gelu_(x.to(self._dtype))
-            for matrix, shape in zip(self._kernels, later, strict=True):
-                x = _gelu_(_convolve(x, matrix, *shape))
-            blocks.append(x)
+            part = windows[start : start + block + reach - hop]
+            x = self._scratch("first", len(part), len(bias), torch.float32)
+            x = _gelu_(torch.addmm(bias, part, kernel, out=x).to(self._dtype))
+            for number in range(len(later)):
+                x = _gelu_(self._convolve(number, x))
+            blocks.append(x.clone())
         return torch.cat(blocks)
+
+    def _convolve(self, number: int, x: Tensor) -> Tensor:
+        """`x` is `[time, channels]`. Its frames, a stride at a time, are a matrix with no copy."""
+        matrix, (taps, stride) = self._kernels[number], self._shapes[number + 1]
+        count, channels = (len(x) - taps) // stride + 1, x.shape[1]
+        y = self._scratch(f"convolved {number}", count, matrix.shape[1], self._dtype)
+        for tap in range(0, taps, stride):
+            part = matrix[tap * channels : (tap + stride) * channels]
+            frames = x[tap:].as_strided((count, len(part)), (stride * channels, 1))
+            y.addmm_(frames, part, beta=int(tap > 0))
+        return y
 
     def _normalised_first_layer(self, windows: Tensor) -> tuple[Tensor, Tensor]:
         """The layer is linear, so its mean and variance over the clip follow from the input's."""
@@ -104,48 +118,35 @@ class Hubert:
         scaled = kernel.T * scale
         return scaled.float().to(device()), (bias - mean @ scaled).float().to(device())
 
-    def _positions(self, clips: Sequence[Tensor]) -> Tensor:
-        """One convolution for the batch, with silence wider than its reach between the clips."""
-        kernel, bias = self._position
-        width, reach = len(kernel), kernel.shape[2] // 2
-        gap = clips[0].new_zeros(reach, width)
-        pieces = [piece for clip in clips for piece in (clip, gap)]
-        joined = torch.cat([gap, *pieces]).T[None]
-        y = functional.conv1d(joined, kernel, bias, groups=width // kernel.shape[1])[0].T
-        y = functional.pad(y, (0, 0, 0, joined.shape[2] - reach - len(y)))
-        return _gelu_(torch.cat(torch.split(y, [len(piece) for piece in pieces])[::2]))
-
     def _layer(self, name: str, x: Tensor, sizes: list[int]) -> Tensor:
         def by_clip(letter: str) -> Sequence[Tensor]:
-            projected = self._linear(f"{name}.attention.{letter}_proj", x)
+            projected = self._linear(f"{name}.attention.{letter}_proj", x, letter)
             heads = projected.view(1, len(x), self._heads, -1).transpose(1, 2)
             return torch.split(heads, sizes, 2)
 
         attended = map(functional.scaled_dot_product_attention, *map(by_clip, "qkv"))
         joined = torch.cat([clip[0].transpose(0, 1) for clip in attended]).flatten(1)
-        x = self._norm(
-            f"{name}.layer_norm", self._linear(f"{name}.attention.out_proj", joined).add_(x)
-        )
-        wide = _gelu_(self._linear(f"{name}.feed_forward.intermediate_dense", x))
-        narrow = self._linear(f"{name}.feed_forward.output_dense", wide)
-        return self._norm(f"{name}.final_layer_norm", narrow.add_(x))
+        x = self._norm(f"{name}.layer_norm", self._add_(x, f"{name}.attention.out_proj", joined))
+        wide = _gelu_(self._linear(f"{name}.feed_forward.intermediate_dense", x, "wide"))
+        x = self._add_(x, f"{name}.feed_forward.output_dense", wide)
+        return self._norm(f"{name}.final_layer_norm", x)
 
-    def _linear(self, name: str, x: Tensor) -> Tensor:
-        return functional.linear(x, *self._pairs[name])
+    def _linear(self, name: str, x: Tensor, use: str) -> Tensor:
+        weight, bias = self._pairs[name]
+        return torch.addmm(bias, x, weight.T, out=self._scratch(use, len(x), len(bias), x.dtype))
+
+    def _add_(self, total: Tensor, name: str, x: Tensor) -> Tensor:
+        weight, bias = self._pairs[name]
+        return total.add_(bias).addmm_(x, weight.T)
 
     def _norm(self, name: str, x: Tensor) -> Tensor:
         return functional.layer_norm(x, x.shape[1:], *self._pairs[name], self._epsilon)
 
-
-def _convolve(x: Tensor, matrix: Tensor, taps: int, stride: int) -> Tensor:
-    """`x` is `[time, channels]`. Its frames, `stride` at a time, are a matrix with no copying."""
-    count, channels = (len(x) - taps) // stride + 1, x.shape[1]
-    y = x.new_empty(count, matrix.shape[1])
-    for tap in range(0, taps, stride):
-        part = matrix[tap * channels : (tap + stride) * channels]
-        frames = x[tap:].as_strided((count, len(part)), (stride * channels, 1))
-        y.addmm_(frames, part, beta=int(tap > 0))
-    return y
+    def _scratch(self, use: str, rows: int, columns: int, dtype: torch.dtype) -> Tensor:
+        """The same memory at each call: on a CPU, touching fresh pages took 7% of the time."""
+        if use not in self._memory or len(self._memory[use]) < rows:
+            self._memory[use] = torch.empty(rows, columns, dtype=dtype, device=device())
+        return self._memory[use][:rows]
 
 
 def _gelu_(x: Tensor) -> Tensor:

@@ -41,6 +41,8 @@ class SovitsOptions(TranscribedOptions, TrainerOptions):
                 "--s1-max-seconds must be at least 1, and --min-phone-rate from 0 to under "
                 "--max-phone-rate."
             )
+        if (self.trainer_python or self.speaker_encoder) and not self.trainer_dir:
+            raise UsageError("--trainer-python and --speaker-encoder need --trainer-dir.")
         if self.trainer_dir and self.lexicon:
             raise UsageError(
                 "--lexicon is for voxmill's own phones, and --trainer-dir takes the trainer's. "

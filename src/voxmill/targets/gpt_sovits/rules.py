@@ -58,9 +58,9 @@ def s2_drops(clip: Clip, version: Version) -> Iterator[Fault]:
 
 def _too_short(clip: Clip) -> Fault:
     seconds = clip.measured["seconds"]
-    return Fault("too-short", f"It lasts {seconds:.2f} s, under s2's 0.66 s. Join it to another.")
+    return Fault("too-short", f"It lasts {seconds:.3f} s, under s2's 0.66 s. Join it to another.")
 
 
 def _too_long(clip: Clip, most: float, whose: str) -> Fault:
     seconds = clip.measured["seconds"]
-    return Fault("too-long", f"It lasts {seconds:.1f} s, and {whose} takes {most:g} s. Cut it.")
+    return Fault("too-long", f"It lasts {seconds:.2f} s, over the {most:g} s of {whose}. Cut it.")

@@ -113,6 +113,12 @@ class SoundStorm(Transcribed):
         splits = assign_splits(ids, corpus.column("split"), options.valid_share, self.ledger)
         self._shards = {i: self._shard(i, split) for i, split in zip(ids, splits, strict=True)}
         self._by_stage = self.count_by_stage(corpus)
+        if options.acoustic and (options.nshard or 1) > 1:
+            message = (
+                "The trainer's sharded S2 loses the last batch, up to 100 s, of every shard but "
+                "one. Use fewer shards if that matters."
+            )
+            self.ledger.warn("partly-dropped", message)
         shards = list(self._shards.values())
         return corpus.take(sorted(range(len(ids)), key=lambda row: (shards[row], ids[row])))
 
