@@ -1,6 +1,7 @@
 """Recordings and labels in, training data for voice models out.
 
-The names below are the public interface. Everything else is private and may change.
+The names below, `voxmill.loader` and `voxmill.compat.vall_e` are the public interface.
+Everything else is private and may change.
 """
 
 import importlib
@@ -47,6 +48,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
+    if name == "loader":
+        return importlib.import_module("voxmill.loader")
     if name not in _HOMES:
         raise AttributeError(f"module 'voxmill' has no attribute {name!r}")
     return getattr(importlib.import_module(f"voxmill.{_HOMES[name]}"), name)

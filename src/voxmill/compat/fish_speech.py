@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from voxmill.corpus.clip import Clip
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError
+from voxmill.formats import vall_e
 from voxmill.formats.fish_speech import Shard, encode_sentence
 from voxmill.options import take
 from voxmill.pipeline.prepare import run
@@ -66,6 +67,8 @@ class _Builder(CodesAndTexts):
         for number, path in enumerate(paths):
             source = (Folder if self._is_folder[number] else BarList)(path, reading)
             for clip in reject_repeats(source.clips(self.ledger)):
+                if vall_e.is_codes(clip.codes):
+                    clip = replace(clip, codes=None)
                 # The original does not see a transcript that has neither codes nor audio.
                 if clip.codes or clip.audio or not self._is_folder[number]:
                     yield replace(clip, dataset=number) if number else clip

@@ -47,6 +47,8 @@ class Clip(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """How long the source says that the whole file is, which is checked and never trusted."""
     codes: str | None = None
     """The path of its codec tokens, where they come with the source."""
+    codes_offset: int | None = None
+    """Where they start, if that file is a fish-speech shard."""
     texts: tuple[str, ...] = ()
     """Alternative transcripts, the main one first."""
     phonemes: tuple[str, ...] = ()

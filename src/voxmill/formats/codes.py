@@ -1,4 +1,4 @@
-"""Codec tokens in a `.npy` file: integers, `[codebooks, frames]`."""
+"""Codec tokens that come with a source: integers, `[codebooks, frames]`."""
 
 import io
 import tokenize
@@ -9,10 +9,35 @@ import numpy as np
 
 from voxmill.dsp.arrays import Ints
 from voxmill.errors import ClipError
+from voxmill.formats import vall_e
+from voxmill.formats.fish_records import DamagedError, read_sentence_codes
 from voxmill.formats.text import FileError, read_bytes
+from voxmill.formats.torch_file import open_torch
 
 
-def read_codes(path: str) -> Ints:
+def read_codes(path: str, offset: int | None = None) -> Ints:
+    """From a `.npy` file, from VALL-E's `.qnt.pt`, or from that offset in a fish-speech shard."""
+    if offset is not None:
+        try:
+            return read_sentence_codes(path, offset)
+        except (DamagedError, OSError) as error:
+            raise _bad(path, f"has no codes at byte {offset}: {error}") from None
+    return _read_tensor(path) if vall_e.is_codes(path) else _read_npy(path)
+
+
+def _read_tensor(path: str) -> Ints:
+    try:
+        with open_torch(path) as saved:
+            codes: Ints = saved.read()
+    except FileError as error:
+        raise ClipError("bad-codes", f"{error} Encode the clip again.") from None
+    if codes.dtype.kind not in "iu" or codes.ndim != 3 or len(codes) != 1 or not codes.size:
+        found = f"{codes.dtype} {list(codes.shape)}"
+        raise _bad(path, f"holds {found}, not integers as [1, codebooks, frames]")
+    return codes.reshape(codes.shape[1:])
+
+
+def _read_npy(path: str) -> Ints:
     """A read-only array. Several times quicker than `np.load`, and it never unpickles."""
     try:
         content = read_bytes(path)
@@ -32,10 +57,12 @@ def read_codes(path: str) -> Ints:
     return values.reshape(shape[::-1]).T if is_fortran else values.reshape(shape)
 
 
-def require_unsigned(path: str, codes: Ints) -> None:
+def largest_code(path: str, codes: Ints) -> int:
+    """Or rather a number with as many bits, which takes one pass and not two."""
     # Any value that is negative or too large leaves its mark in the union of the bits.
-    if not 0 <= int(np.bitwise_or.reduce(codes, axis=None)) < 2**32:
+    if not 0 <= (union := int(np.bitwise_or.reduce(codes, axis=None))) < 2**32:
         raise _bad(path, f"holds values from {codes.min()} to {codes.max()}, which are not codes")
+    return union
 
 
 @lru_cache(8192)  # A corpus has as many distinct headers as its clips have lengths.

@@ -5,10 +5,15 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 CODES, PHONES = ".qnt.pt", ".phn.txt"
+TEST_MARK = ".asr.txt"
 MARKERS = ("<s>", "</s>")
 """The trainer puts them around the phones, and counts them."""
 
 _Path = TypeVar("_Path", str, tuple[str, ...])
+
+
+def is_codes(path: str | None) -> bool:
+    return bool(path and path.lower().endswith(CODES))
 
 
 def split(paths: Iterable[_Path]) -> tuple[list[_Path], list[_Path]]:

@@ -12,13 +12,15 @@ from voxmill.audio.span import Span
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.ledger import Ledger
 from voxmill.errors import UsageError
+from voxmill.formats import vall_e
 from voxmill.formats.text import EncodingError, FileError, Line, read_text
 from voxmill.options import ReadOptions
 from voxmill.sources.base import Source, speaker_of
 from voxmill.sources.librispeech import Chapter
 from voxmill.sources.listing import AUDIO, CODES, TEXTGRID
+from voxmill.sources.phones import read_phones
 from voxmill.sources.records import bad_line, blank_faults
-from voxmill.sources.stems import TRANSCRIPTS, Files, Scan, Scanner, media, recordings
+from voxmill.sources.stems import TRANSCRIPTS, Files, Scan, Scanner, codes, media, recordings
 from voxmill.sources.textgrid import textgrid_clips
 
 _MAX_TRANSCRIPT_BYTES = 2**20
@@ -43,7 +45,7 @@ class Folder(Source):
         top = self.path if self.path.is_dir() else self.path.parent
         untranscribed = 0
         for clip in self._walk(top, "", (top.resolve(),), ledger):
-            untranscribed += not (clip.texts or clip.faults)
+            untranscribed += not (clip.texts or clip.phonemes or clip.faults)
             yield clip
         if untranscribed and self._unread:
             message = (
@@ -104,6 +106,11 @@ class Folder(Source):
             source, line = line_of
             texts = (line.text,)
             faults = [Fault(*line.problem)] if line.problem else blank_faults(texts)
+        phonemes: tuple[str, ...] = ()
+        if vall_e.PHONES in files:
+            phonemes, unread = read_phones(files[vall_e.PHONES], self.options.encoding)
+            # A transcript will do in their place.
+            faults += [replace(fault, rejects=not texts) for fault in unread]
         try:
             audio = Span.of(sounds[0]) if sounds else None
         except OSError as error:
@@ -119,7 +126,8 @@ class Folder(Source):
                 speaker=speaker,
                 split=split,
                 audio=audio,
-                codes=files.get(CODES),
+                codes=codes(files),
+                phonemes=phonemes,
                 texts=texts,
                 faults=tuple(faults),
             )

@@ -10,6 +10,7 @@ AUDIO = (
 )
 """Of two files with one stem, the earlier of these is used."""
 CODES = ".npy"
+SHARD = ".protos"
 TEXTGRID = ".textgrid"
 NOT_LISTS = (*AUDIO, CODES, TEXTGRID)
 

@@ -7,7 +7,8 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from voxmill.corpus.clip import Fault
-from voxmill.sources.listing import AUDIO, CODES, loosely
+from voxmill.formats import vall_e
+from voxmill.sources.listing import AUDIO, CODES, SHARD, loosely
 
 # What Windows' "Copy as path" and its properties dialogue leave around a path.
 _WRAPPING = " \t\"'\N{LEFT-TO-RIGHT EMBEDDING}\N{POP DIRECTIONAL FORMATTING}“”"
@@ -50,7 +51,7 @@ class Locator:
         if other := next((other for other in files[1:] if not other.samefile(file)), None):
             message = f"{written!r} could be {other} too. {file} was used; write the full path."
             faults.append(Fault("ambiguous-path", message, rejects=False))
-        if file.suffix.lower() != CODES:
+        if not file.name.lower().endswith((CODES, vall_e.CODES, SHARD)):
             codes = file.with_suffix(CODES)
             return Found(
                 self._name(file), file, str(codes) if _is_file(codes) else None, (*faults,)

@@ -16,6 +16,7 @@ ALIASES = {
         *("wav_filename", "file_path", "filepath", "file_name", "filename", "file"),
     ),
     "codes": ("codes_filepath",),
+    "codes_offset": ("codes_offset",),
     "text": ("normalized_text", "text", "sentence", "transcript", "transcription"),
     "speaker": ("speaker", "speaker_name", "speaker_id", "spk", "client_id"),
     "language": ("language", "lang", "locale"),
@@ -62,6 +63,7 @@ def clip_of(record: Mapping[str, str], source: str, locator: Locator) -> Clip:
         name = name or span_name(found.name, start, duration, channel)
     except ClipError as error:
         faults.append(Fault(error.code, error.message))
+    offset = record.get("codes_offset", "").strip()
     # Codes beside a recording are those of the whole of it.
     is_whole = "codes" in record or not (audio and (audio.start or audio.duration))
     return Clip(
@@ -73,6 +75,7 @@ def clip_of(record: Mapping[str, str], source: str, locator: Locator) -> Clip:
         audio=audio,
         listed_seconds=listed,
         codes=found.codes if is_whole else None,
+        codes_offset=int(offset) if offset.isdecimal() else None,
         texts=texts,
         faults=tuple(faults),
     )

@@ -18,6 +18,7 @@ SOURCES: Registry[Source] = Registry(
         "diffsinger": "voxmill.sources.diffsinger:DiffSingerRaw",
         "kaldi": "voxmill.sources.kaldi:Kaldi",
         "soundstorm": "voxmill.sources.soundstorm:SoundStormTexts",
+        "protos": "voxmill.sources.protos:Protos",
         "jsonl": "voxmill.sources.jsonl:JsonLines",
         "table": "voxmill.sources.table:Table",
         "list": "voxmill.sources.bars:BarList",

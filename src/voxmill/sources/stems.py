@@ -1,4 +1,4 @@
-"""One folder's files, grouped by stem: a recording, its codes and its transcripts."""
+"""One folder's files, grouped by stem: a recording, its codes, its transcripts and its phones."""
 
 import os
 import re
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from voxmill.corpus.ledger import Ledger
+from voxmill.formats import vall_e
 from voxmill.sources.librispeech import TRANSCRIPT
 from voxmill.sources.listing import AUDIO, CODES, TEXTGRID
 
@@ -40,8 +41,8 @@ class Scan:
 class Scanner:
     def __init__(self, transcripts: Sequence[str]) -> None:
         """`transcripts` are the endings that the user asked for, if any."""
-        self._labels = (*(transcripts or TRANSCRIPTS), TEXTGRID)
-        self._endings = {*AUDIO, CODES, TRANSCRIPT, *TRANSCRIPTS, *self._labels}
+        self._labels = (*(transcripts or TRANSCRIPTS), TEXTGRID, vall_e.PHONES)
+        self._endings = {*AUDIO, CODES, vall_e.CODES, TRANSCRIPT, *TRANSCRIPTS, *self._labels}
         compound = (ending for ending in self._endings if ending.count(".") > 1)
         self._compound = tuple(sorted(compound, key=len, reverse=True))
 
@@ -97,5 +98,9 @@ def recordings(files: Files) -> list[str]:
     return [] if _AUDIO.isdisjoint(files) else [files[end] for end in AUDIO if end in files]
 
 
+def codes(files: Files) -> str | None:
+    return files.get(CODES) or files.get(vall_e.CODES)
+
+
 def media(files: Files) -> str | None:
-    return files.get(CODES) or next(iter(recordings(files)), None)
+    return codes(files) or next(iter(recordings(files)), None)

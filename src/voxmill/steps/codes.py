@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxmill.corpus.clip import Clip
-from voxmill.formats.codes import read_codes, require_unsigned
+from voxmill.formats.codes import largest_code, read_codes
 from voxmill.steps.base import Arrays, Inputs, Step
 
 
@@ -16,18 +16,21 @@ class StoredCodes(Step):
     name = "codes"
     cached = False
 
-    def labels(self, clip: Clip) -> str | None:
-        return clip.codes
+    def labels(self, clip: Clip) -> tuple[str | None, int | None]:
+        return clip.codes, clip.codes_offset
 
     def compute(self, inputs: Inputs) -> Arrays:
-        return {"codes": read_codes(inputs.labels)}
+        return {"codes": read_codes(*inputs.labels)}
 
 
 @dataclass(frozen=True)
 class CheckCodes(StoredCodes):
-    """Checks the values too, and gives the numbers of `codebooks` and `frames`."""
+    """Checks the values too, and counts `codebooks` and `frames`. None is over `largest`."""
 
     def compute(self, inputs: Inputs) -> Arrays:
-        codes = read_codes(inputs.labels)
-        require_unsigned(inputs.labels, codes)
-        return {"codebooks": np.asarray(len(codes)), "frames": np.asarray(codes.shape[1])}
+        codes = read_codes(*inputs.labels)
+        return {
+            "codebooks": np.asarray(len(codes)),
+            "frames": np.asarray(codes.shape[1]),
+            "largest": np.asarray(largest_code(inputs.labels[0], codes)),
+        }

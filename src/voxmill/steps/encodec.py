@@ -11,9 +11,15 @@ from voxmill.steps.base import Arrays, Inputs, Step
 from voxmill.steps.model import ModelStep, Precision, Samples, named, require_torch
 
 DEFAULT_ENCODEC = "facebook/encodec_24khz"
+CODEBOOKS, LARGEST_CODE = 8, 1023
 _RATE, _BATCH_SECONDS = 24000, 30
 _SHAPE = {"model_type": "encodec", "sampling_rate": _RATE, "audio_channels": 1, "normalize": False}
-_SHAPE |= {"use_causal_conv": True, "pad_mode": "reflect", "norm_type": "weight_norm"}
+_SHAPE |= {
+    "codebook_size": LARGEST_CODE + 1,
+    "use_causal_conv": True,
+    "pad_mode": "reflect",
+    "norm_type": "weight_norm",
+}
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.split import VALID_SHARE, assign_splits, require_share
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError, VoxmillError
+from voxmill.formats import vall_e
 from voxmill.formats.fish_speech import Shard, encode_sentence
 from voxmill.models.bridge.trainer import TrainerOptions
 from voxmill.steps.base import Step
@@ -26,6 +27,7 @@ from voxmill.steps.codes import CheckCodes, StoredCodes
 from voxmill.steps.model import ModelStep
 from voxmill.steps.probe import Probe
 from voxmill.targets.base import Item, Request, Target
+from voxmill.targets.codebooks import of_one_codec
 from voxmill.targets.fish_codes import Mix, require_one_codec
 from voxmill.targets.folder import OutputFolder
 
@@ -106,20 +108,7 @@ class CodesAndTexts(Target):
     def of_one_codec(self, corpus: Corpus, codebooks: int | None) -> Corpus:
         """The clips with that many codebooks. If none is named, all must agree."""
         counts = list(map(self.codebooks, corpus.column("measured")))
-        tally = Counter(counts)
-        if codebooks is None and len(tally) > 1:
-            ids = corpus.column("id")
-            found = (f"{n} in {tally[n]} clips, such as {ids[counts.index(n)]}" for n in tally)
-            raise VoxmillError(
-                f"The codes have different numbers of codebooks ({'; '.join(list(found)[:5])}), so "
-                "they come from different codecs. Encode them alike, or keep one kind with "
-                "--codebooks N."
-            )
-        others = [row for row, count in enumerate(counts) if codebooks not in (None, count)]
-        for clip, row in zip(corpus.take(others), others, strict=True):
-            message = f"Its codes have {counts[row]} rows, not {codebooks}. Encode it again."
-            self.ledger.judge(clip, [Fault("codebook-mismatch", message)])
-        return corpus.take([row for row, count in enumerate(counts) if codebooks in (None, count)])
+        return of_one_codec(corpus, counts, codebooks, self.ledger)
 
     def warn_of_strays(self, folder: OutputFolder) -> None:
         if strays := folder.strays("*.protos"):
@@ -144,8 +133,9 @@ class FishSpeech(CodesAndTexts):
     def read(self) -> Iterator[Clip]:
         options, has_stored, has_bare = self.options, False, False
         for clip in super().read():
-            if options.reencode and clip.audio:
-                clip = replace(clip, codes=None)
+            # VALL-E's codes are EnCodec's, though they have as many rows as Firefly's.
+            if (options.reencode and clip.audio) or vall_e.is_codes(clip.codes):
+                clip = replace(clip, codes=None, codes_offset=None)
             has_stored |= bool(clip.codes)
             has_bare |= bool(clip.audio and not clip.codes)
             if clip.codes and options.trainer_dir:

@@ -80,5 +80,6 @@ def _entry(clip: Clip) -> dict[str, object]:
         "split": clip.split or None,
         "other_texts": clip.texts[1:] or None,
         "codes_filepath": str(Path(clip.codes).absolute()) if clip.codes else None,
+        "codes_offset": clip.codes_offset,
     }
     return entry | {key: value for key, value in optional.items() if value is not None}

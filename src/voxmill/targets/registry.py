@@ -14,6 +14,7 @@ TARGETS: "Registry[Target]" = Registry(
         "fish-speech": "voxmill.targets.fish_speech:FishSpeech",
         "gpt-sovits": "voxmill.targets.gpt_sovits.target:GptSovits",
         "manifest": "voxmill.targets.manifest:Manifest",
+        "packed": "voxmill.targets.packed:PackedTarget",
         "soundstorm": "voxmill.targets.soundstorm.target:SoundStorm",
         "vall-e": "voxmill.targets.vall_e:VallE",
     },

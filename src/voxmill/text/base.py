@@ -26,6 +26,9 @@ class Phonemizer(ABC):
     packages: ClassVar[tuple[str, ...]]
     """Those whose versions change the result."""
 
+    is_by_character: ClassVar[bool] = False
+    """Whether each character is a symbol, where otherwise spaces come between symbols."""
+
     def __init__(self, voice: str, lexicon: Lexicon) -> None:
         self.lexicon = lexicon
 

@@ -30,6 +30,7 @@ def _backend() -> Any:
 
 class Espeak(Phonemizer):
     extra = "espeak"
+    is_by_character = True
     packages = ("phonemizer", "espeakng-loader")
 
     def __init__(self, voice: str, lexicon: Lexicon) -> None:

@@ -30,6 +30,7 @@ class _Piece(NamedTuple):
 
 class Gruut(Phonemizer):
     extra = "gruut"
+    is_by_character = True
     packages = ("gruut", "gruut_lang_en", "num2words")
 
     def __init__(self, voice: str, lexicon: Lexicon) -> None:

@@ -1,0 +1,77 @@
+"""Loose files, packed into the cache once for each state that they are in."""
+
+import contextlib
+import shutil
+import statistics
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import filelock
+import msgspec
+
+from voxmill.audio.span import Stamp
+from voxmill.cache.store import FORMAT, default_folder
+from voxmill.corpus.clip import Clip
+from voxmill.errors import VoxmillError
+from voxmill.formats import vall_e
+from voxmill.formats.packed import Packed
+from voxmill.formats.text import FileError
+from voxmill.hashing import digest
+from voxmill.pipeline.prepare import run
+from voxmill.pipeline.stages import NothingWrittenError
+from voxmill.sources.phones import read_phones
+from voxmill.targets.packed import PackedTarget
+
+_REASONS = "reasons.json"
+
+
+def pack(
+    paths: Sequence[Path], homes: Sequence[Path], cache: Path | None
+) -> tuple[Packed, dict[str, str]]:
+    """A clip for each path, with that as its id; and what was wrong with those left out."""
+    cache = cache or default_folder()
+    shelf = cache / FORMAT / "packed" / digest([(str(h), str(h.resolve())) for h in homes]).hex()
+    out = shelf / digest([(str(path), *map(_stamp, _files(path))) for path in paths]).hex()
+    shelf.mkdir(parents=True, exist_ok=True)
+    with filelock.FileLock(shelf / "lock"):  # One rank packs, and the others wait for it.
+        with contextlib.suppress(FileError, OSError, msgspec.DecodeError):
+            return Packed(out), msgspec.json.decode((out / _REASONS).read_bytes())
+        for stale in filter(Path.is_dir, shelf.iterdir()):
+            shutil.rmtree(stale, ignore_errors=True)
+        options = {"cache": cache, "valid_share": 0, "force": True, "renumber": True}
+        try:
+            report = run("packed", _Loose, paths, out, options)
+        except NothingWrittenError as error:
+            causes = "".join(f"\n  {e.id}: {e.message}" for e in error.report.rejected[:5])
+            raise VoxmillError(f"No clip is usable.{causes or error}") from None
+        reasons = {entry.id: entry.message for entry in report.rejected}
+        (out / _REASONS).write_bytes(msgspec.json.encode(reasons))
+        return Packed(out), reasons
+
+
+def _files(path: Path) -> tuple[str, str]:
+    name = path.name.removesuffix(vall_e.CODES).removesuffix(vall_e.TEST_MARK)
+    stem = str(path).removesuffix(path.name) + name
+    return stem + vall_e.CODES, stem + vall_e.PHONES
+
+
+def _stamp(path: str) -> Stamp | None:
+    try:
+        return Stamp.of(path)
+    except OSError:
+        return None
+
+
+class _Loose(PackedTarget):
+    """Speakers and splits are the caller's to decide, so a change to those packs nothing anew."""
+
+    def read(self) -> Iterator[Clip]:
+        for path in self.request.sources:
+            codes, phones = _files(path)
+            phonemes, faults = read_phones(phones, self.request.reading.encoding)
+            yield Clip(
+                id=str(path), source=codes, codes=codes, phonemes=phonemes, faults=(*faults,)
+            )
+
+    def codebooks(self, counts: list[int]) -> int:
+        return statistics.mode(counts)

@@ -1,0 +1,93 @@
+"""Reading fish-speech's `.protos` shards, whose layout `fish_speech.py` describes."""
+
+import itertools
+import mmap
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from voxmill.dsp.arrays import Ints
+
+_Bytes: TypeAlias = bytes | mmap.mmap
+_LONGEST_VARINT = 5  # Of 32 bits.
+
+
+class DamagedError(Exception):
+    pass
+
+
+class Sentence(NamedTuple):
+    group: bytes
+    texts: list[bytes]
+    offset: int
+    """For `read_sentence_codes`."""
+
+
+def read_sentences(path: Path) -> Iterator[Sentence]:
+    """Raises `DamagedError` after the last whole record."""
+    if not path.stat().st_size:
+        return
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        end = 0
+        while end < len(data):
+            start = end + 4
+            end = start + int.from_bytes(data[end:start], "little")
+            if end > len(data):
+                raise DamagedError(f"it ends inside the record at byte {start - 4}")
+            fields = list(_fields(data, start, end))
+            name = b"".join(data[a:b] for number, _, a, b in fields if number == 2)
+            for number, offset, first, last in fields:
+                if number == 4:
+                    texts = [data[a:b] for n, _, a, b in _fields(data, first, last) if n == 1]
+                    yield Sentence(name, texts, offset)
+
+
+def read_sentence_codes(path: str, offset: int) -> Ints:
+    """`[codebooks, frames]`"""
+    with Path(path).open("rb", 0) as file:
+        file.seek(offset)
+        size, start = _varint(file.read(1 + _LONGEST_VARINT), 1)
+        file.seek(offset + start)
+        data = file.read(min(size, 2**28))
+    rows = [
+        b"".join(data[a:b] for number, _, a, b in _fields(data, first, last) if number == 1)
+        for kind, _, first, last in _fields(data, 0, size)
+        if kind == 3
+    ]
+    raw = np.frombuffer(b"".join(rows), np.uint8)
+    ends = np.flatnonzero(raw < 128) + 1
+    counts = np.searchsorted(ends, list(itertools.accumulate(map(len, rows))), "right")
+    if (
+        not rows
+        or not all(row and row[-1] < 128 for row in rows)
+        or np.ptp(np.diff(counts, prepend=0))
+    ):
+        raise DamagedError("its rows are empty, or not equally long")
+    sizes = np.diff(ends, prepend=0)
+    if sizes.max() > _LONGEST_VARINT:
+        raise DamagedError("a code is over 32 bits")
+    places = np.arange(len(raw)) - np.repeat(ends - sizes, sizes)
+    values: Ints = np.add.reduceat((raw & 127).astype(np.int64) << 7 * places, ends - sizes)
+    return values.reshape(len(rows), -1)
+
+
+def _fields(data: _Bytes, place: int, end: int) -> Iterator[tuple[int, int, int, int]]:
+    """Each field's number, where its tag is, and where its content starts and ends."""
+    while place < end:
+        tag, after = _varint(data, place)
+        size, start = _varint(data, after)
+        if tag & 7 != 2 or start + size > min(end, len(data)):
+            raise DamagedError(f"byte {place} does not start a field of fish-speech's")
+        yield tag >> 3, place, start, start + size
+        place = start + size
+
+
+def _varint(data: _Bytes, place: int) -> tuple[int, int]:
+    value = 0
+    for count, byte in enumerate(data[place : place + _LONGEST_VARINT]):
+        value |= (byte & 127) << 7 * count
+        if byte < 128:
+            return value, place + count + 1
+    raise DamagedError(f"the number at byte {place} has no end")

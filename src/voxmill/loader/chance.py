@@ -1,0 +1,33 @@
+"""Random numbers that follow from a seed and a count alone.
+
+NumPy does not promise that its generators draw the same in every release, and a checkpoint has to
+resume after an upgrade. This is SplitMix64.
+"""
+
+import numpy as np
+
+from voxmill.dsp.arrays import Array
+from voxmill.hashing import digest
+
+_STEP, _FIRST, _SECOND = 0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB
+LIMIT = 2**63
+"""Every draw is under this."""
+
+
+def seed_of(*names: object) -> Array:
+    return np.frombuffer(digest(*names), "<i8", 1)
+
+
+def draws(seeds: Array, counts: Array) -> Array:
+    """The draw of each seed's stream at each count, as they broadcast."""
+    x = seeds.astype(np.uint64) + (counts.astype(np.uint64) + 1) * _STEP
+    x = (x ^ x >> 30) * _FIRST
+    x = (x ^ x >> 27) * _SECOND
+    mixed: Array = (x ^ x >> 31) >> 1
+    return mixed.view(np.int64)
+
+
+def permutation(size: int, *names: object) -> Array:
+    # With its place in its low bits each key is distinct, so any sort gives the same order.
+    places, bits = np.arange(size), size.bit_length()
+    return np.sort(draws(seed_of(*names), places) >> bits << bits | places) & (1 << bits) - 1

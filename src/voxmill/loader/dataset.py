@@ -1,0 +1,128 @@
+"""One split of a packed dataset."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import torch
+
+from voxmill.dsp.arrays import Ints
+from voxmill.errors import UsageError, VoxmillError
+from voxmill.formats.packed import SPLITS, Packed
+from voxmill.hashing import digest
+from voxmill.loader import chance
+from voxmill.loader.reading import Prompting, Reader
+from voxmill.loader.selection import Limits, Selection, interleaved, lengths
+
+Item: TypeAlias = dict[str, Any]
+Key: TypeAlias = int | tuple[int, int]
+"""An index, or an index and the ticket that draws its prompt."""
+
+
+class Dataset(torch.utils.data.Dataset[Item]):
+    """Items of `id`, `speaker`, `phones` `[L]`, `codes` `[T, Q]` and `prompt` `[P, Q]`.
+
+    Whatever cannot be used is left out now, with a warning, and is listed in `dropped`.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        split: str = "train",
+        *,
+        min_phones: int | None = None,
+        max_phones: int | None = None,
+        min_frames: int | None = None,
+        max_frames: int | None = None,
+        max_prompts: int = 3,
+        p_additional_prompt: float = 0.8,
+        max_prompt_frames: int | None = None,
+        head: int | None = None,
+        seed: int = 0,
+    ) -> None:
+        if split not in SPLITS:
+            raise UsageError(f"The split must be one of {', '.join(SPLITS)}, not {split!r}.")
+        if head is not None and head < 1:
+            raise UsageError(f"head must be at least 1, or None, not {head}.")
+        limits = Limits(min_phones, max_phones, min_frames, max_frames)
+        prompting = Prompting(max_prompts, p_additional_prompt, max_prompt_frames)
+        packed = self._packed = Packed(Path(path))
+
+        def select(name: str) -> Selection:
+            chosen = Selection(packed, np.flatnonzero(packed.splits == SPLITS.index(name)))
+            chosen.within(limits)
+            return chosen
+
+        own = select(split)
+        spare = own.rows[:0]
+        if split != "train":
+            spare = select("train").rows
+            if (packed.splits == SPLITS.index("train")).any():
+                own.known_to(spare)
+        if max_prompts:
+            own.with_prompts(packed.speakers, spare)
+        if not len(own.rows):
+            raise VoxmillError(f"The {split} split of {packed.path} is empty.{own.account()}")
+        own.warn(split)
+
+        self._dropped, self._rows = own.dropped, own.rows
+        self._reader = Reader(
+            packed, np.array(packed.speakers), np.append(own.rows, spare), prompting
+        )
+        if head:
+            alphabetical = np.argsort(np.argsort(np.array(packed.symbols.speakers, object)))
+            self._rows = own.rows[interleaved(alphabetical[packed.speakers[own.rows]])[:head]]
+        self._seed = chance.seed_of("prompts", seed)
+        self.identity = {
+            "data": packed.fingerprint,
+            "clips": digest(self._rows.tobytes(), spare.tobytes()).hex(),
+            **vars(prompting),
+        }
+
+    @property
+    def phone_ids(self) -> dict[str, int]:
+        """From 1, since 0 pads."""
+        return self._packed.symbols.phone_ids()
+
+    @property
+    def speaker_ids(self) -> dict[str, int]:
+        return self._packed.symbols.speaker_ids()
+
+    @property
+    def codebooks(self) -> int:
+        return int(self._packed.codes.shape[1])
+
+    @property
+    def largest_code(self) -> int:
+        return self._packed.largest_code
+
+    @property
+    def dropped(self) -> dict[str, list[str]]:
+        """The ids of the clips that were left out, by reason."""
+        return {reason: self._packed.ids(rows) for reason, rows in self._dropped.items()}
+
+    def frames(self) -> Ints:
+        return lengths(self._packed.frame_bounds, self._rows)
+
+    def speakers(self) -> Ints:
+        return self._packed.speakers[self._rows]
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, index: Key) -> Item:
+        return self.__getitems__([index])[0]
+
+    def __getitems__(self, keys: Sequence[Key]) -> list[Item]:
+        """What a `DataLoader` calls. It is several times quicker than an item at a time."""
+        given, reader = np.array(keys, np.int64), self._reader
+        rows = self._rows[given if given.ndim == 1 else given[:, 0]]
+        tickets = chance.draws(self._seed, rows if given.ndim == 1 else given[:, 1])
+        columns = self._packed.ids(rows), reader.speakers[rows].tolist()
+        tensors = reader.phones(rows), reader.codes(rows), reader.prompts(rows, tickets)
+        return [
+            {"id": name, "speaker": speaker, "phones": phones, "codes": codes, "prompt": prompt}
+            for name, speaker, phones, codes, prompt in zip(*columns, *tensors, strict=True)
+        ]

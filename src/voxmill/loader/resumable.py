@@ -1,0 +1,65 @@
+"""A data loader that can stop and go on."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import torch
+
+from voxmill.errors import VoxmillError
+from voxmill.loader.batches import BatchSampler
+from voxmill.loader.collate import padded
+
+_VERSION = 1
+_CHANGES = {"data": "The packed dataset has changed", "clips": "The split or its filters differ"}
+
+
+class Loader:
+    """Each iteration gives the rest of the current epoch, and then moves on to the next.
+
+    It counts the batches that you have taken. The sampler cannot: workers draw ahead of you.
+    """
+
+    def __init__(
+        self, batches: BatchSampler, collate_fn: Callable[[Any], Any] = padded, **options: Any
+    ) -> None:
+        """`options` are those of `DataLoader`, such as `num_workers`."""
+        self.epoch = self.step = 0
+        self._batches = batches
+        # Or each iteration draws from torch's own generator, and a resumed run draws once more.
+        options.setdefault("generator", torch.Generator())
+        self._loader = torch.utils.data.DataLoader(
+            batches.dataset, batch_sampler=batches, collate_fn=collate_fn, **options
+        )
+
+    def __len__(self) -> int:
+        """The batches of the whole current epoch."""
+        self._batches.set_epoch(self.epoch, self.step)
+        return len(self._batches)
+
+    def __iter__(self) -> Iterator[Any]:
+        self._batches.set_epoch(self.epoch, self.step)
+        for batch in self._loader:
+            self.step += 1
+            yield batch
+        self.epoch, self.step = self.epoch + 1, 0
+
+    def state_dict(self) -> dict[str, Any]:
+        """Plain data, and the same on every rank."""
+        return {
+            "version": _VERSION,
+            "epoch": self.epoch,
+            "step": self.step,
+            **self._batches.identity,
+        }
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        if state.get("version") != _VERSION:
+            raise VoxmillError("This is not a loader's state, or it comes from a newer voxmill.")
+        for name, current in self._batches.identity.items():
+            if (saved := state.get(name)) != current:
+                change = _CHANGES.get(name, f"{name} has changed")
+                raise VoxmillError(
+                    f"{change} since the state was saved ({saved} then, {current} now), so its "
+                    "batches cannot be resumed. Restore it, or set `epoch` to start a fresh one."
+                )
+        self.epoch, self.step = state["epoch"], state["step"]

@@ -1,0 +1,73 @@
+"""fish-speech's shards: codes and texts, with no audio."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.ledger import Ledger
+from voxmill.corpus.split import named_split
+from voxmill.formats.fish_records import DamagedError, read_sentences
+from voxmill.options import ReadOptions
+from voxmill.sources.base import Source
+from voxmill.sources.listing import NOT_LISTS, SHARD
+from voxmill.sources.records import bad_line, blank_faults
+
+_ENDINGS = (SHARD, ".proto")
+
+
+class Protos(Source):
+    @classmethod
+    def recognises(cls, path: Path, options: ReadOptions) -> bool:
+        return _holds_only_shards(path) if path.is_dir() else _is_shard(path)
+
+    def clips(self, ledger: Ledger) -> Iterator[Clip]:
+        is_folder = self.path.is_dir()
+        for file in sorted(filter(_is_shard, self.path.rglob("*"))) if is_folder else [self.path]:
+            stem = (
+                file.relative_to(self.path).with_suffix("").as_posix() if is_folder else file.stem
+            )
+            yield from _clips(file, stem)
+
+
+def _clips(file: Path, stem: str) -> Iterator[Clip]:
+    split, number = named_split(file.absolute().parent.name), 0
+    try:
+        for number, (group, spelled, offset) in enumerate(read_sentences(file), 1):
+            texts: tuple[str, ...] = ()
+            try:
+                texts = tuple(text.decode() for text in spelled)
+                faults = blank_faults(texts)
+            except UnicodeError:
+                faults = [Fault("bad-encoding", "Its text is not UTF-8. Build the shard again.")]
+            yield Clip(
+                id=f"{stem}/{number:06d}",
+                source=f"{file}:{number}",
+                speaker=group.decode(errors="replace"),
+                split=split,
+                codes=str(file),
+                codes_offset=offset,
+                texts=texts,
+                faults=tuple(faults),
+            )
+    except (DamagedError, OSError) as error:
+        message = f"The rest of the shard cannot be read: {error}. Copy or build it again."
+        yield bad_line(f"{file}:{number + 1}", f"{stem}/{number + 1:06d}", ("bad-row", message))
+
+
+def _is_shard(path: Path) -> bool:
+    return path.suffix.lower() in _ENDINGS and not path.name.startswith("._") and path.is_file()
+
+
+def _holds_only_shards(folder: Path) -> bool:
+    """Beside recordings or codes, shards are what was made of those, and not the source."""
+    found = False
+    for path in folder.iterdir():
+        if path.name.startswith((".", "__MACOSX")):
+            continue
+        if path.is_dir():
+            if not (named_split(path.name) and _holds_only_shards(path)):
+                return False
+        elif path.suffix.lower() in (*NOT_LISTS, ".pt"):
+            return False
+        found = found or path.is_dir() or _is_shard(path)
+    return found

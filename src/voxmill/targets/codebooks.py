@@ -1,0 +1,29 @@
+"""Keeping the codes of different codecs apart."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from voxmill.corpus.clip import Fault
+from voxmill.corpus.ledger import Ledger
+from voxmill.corpus.table import Corpus
+from voxmill.errors import VoxmillError
+
+
+def of_one_codec(
+    corpus: Corpus, counts: Sequence[int], wanted: int | None, ledger: Ledger
+) -> Corpus:
+    """The clips whose count of codebooks is that wanted. With None, all must agree."""
+    tally = Counter(counts)
+    if wanted is None and len(tally) > 1:
+        ids = corpus.column("id")
+        found = (f"{n} in {tally[n]} clips, such as {ids[counts.index(n)]}" for n in tally)
+        raise VoxmillError(
+            f"The codes have different numbers of codebooks ({'; '.join(list(found)[:5])}), so "
+            "they come from different codecs. Encode them alike, or keep one kind with "
+            "--codebooks N."
+        )
+    others = [row for row, count in enumerate(counts) if wanted not in (None, count)]
+    for clip, row in zip(corpus.take(others), others, strict=True):
+        message = f"Its codes have {counts[row]} rows, not {wanted}. Encode it again."
+        ledger.judge(clip, [Fault("codebook-mismatch", message)])
+    return corpus.take([row for row, count in enumerate(counts) if wanted in (None, count)])

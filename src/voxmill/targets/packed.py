@@ -1,0 +1,183 @@
+"""The dataset that `voxmill.loader` trains from."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec.structs import replace
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.ledger import Ledger
+from voxmill.corpus.split import VALID_SHARE, assign_splits, require_share
+from voxmill.corpus.table import Corpus
+from voxmill.errors import UsageError, VoxmillError
+from voxmill.formats import vall_e
+from voxmill.formats.packed import PACKED, Packed, PackedWriter
+from voxmill.formats.symbols import SYMBOLS, Symbols
+from voxmill.formats.text import FileError, read_text
+from voxmill.steps.base import Arrays, Step
+from voxmill.steps.codes import CheckCodes, StoredCodes
+from voxmill.steps.encodec import CODEBOOKS, DEFAULT_ENCODEC, LARGEST_CODE, EncodecCodes
+from voxmill.steps.model import ModelStep
+from voxmill.steps.phonemes import Phonemize, phoneme_faults
+from voxmill.targets.base import Item, Request, Target
+from voxmill.targets.codebooks import of_one_codec
+from voxmill.targets.folder import OutputFolder
+from voxmill.targets.transcribed import TranscribedOptions, is_sound
+from voxmill.text.base import SCHEMES
+
+_CHECK, _STORED = CheckCodes(), {"codes": StoredCodes()}
+
+
+@dataclass(frozen=True)
+class PackedOptions(TranscribedOptions):
+    scheme: Annotated[str, "For clips with text and no phones: any of `phonemize`'s."] = "arpabet"
+    encodec: Annotated[str, "For clips with no codes: a hub name or a folder."] = DEFAULT_ENCODEC
+    reencode: Annotated[bool, "Encode every clip that has audio, and ignore stored codes."] = False
+    codebooks: Annotated[int | None, "Keep only the clips whose codes have this many rows."] = None
+    valid_share: Annotated[float, "The share of clips for validation; 0 for none."] = VALID_SHARE
+    symbols: Annotated[Path | None, f"An earlier {SYMBOLS}, to keep and append to."] = None
+    renumber: Annotated[bool, "Allow other numbers than the output's symbols have now."] = False
+
+    def __post_init__(self) -> None:
+        require_share(self.valid_share)
+
+
+class PackedTarget(Target):
+    """Phones and codes in, or text and audio; one mapped file for voxmill.loader out."""
+
+    options_type = PackedOptions
+    options: PackedOptions
+    uses_models = True
+
+    def __init__(self, request: Request, options: PackedOptions, ledger: Ledger) -> None:
+        super().__init__(request, options, ledger)
+        self._by_character = SCHEMES.load(options.scheme).is_by_character
+        self._symbols = _given_symbols(options.symbols) if options.symbols else Symbols()
+        self._languages: set[str] = set()  # Of the clips to phonemize.
+        self._origins: dict[str, str] = {}  # A clip for each kind of codes.
+        self._fresh: dict[str, ModelStep] = {}
+
+    def read(self) -> Iterator[Clip]:
+        for clip in super().read():
+            if self.options.reencode and clip.audio:
+                clip = replace(clip, codes=None)
+            if is_sound(clip) and (clip.texts or clip.phonemes) and (clip.codes or clip.audio):
+                if not clip.phonemes:
+                    self._languages.add(clip.language)
+                kind = (
+                    "fresh"
+                    if not clip.codes
+                    else "encodec"
+                    if vall_e.is_codes(clip.codes)
+                    else "other"
+                )
+                self._origins.setdefault(kind, clip.source)
+            yield clip
+
+    def models(self) -> list[ModelStep]:
+        options, origins = self.options, dict(self._origins)
+        if (other := origins.pop("other", None)) and origins:
+            raise UsageError(
+                f"{other} has codes of an unknown codec, and {origins.popitem()[1]} would have "
+                "EnCodec's. Give every clip codes from one codec, or use --reencode."
+            )
+        if self._languages:
+            self._phonemize = Phonemize.of(options.scheme, options.lexicon)
+            for language in self._languages:
+                self._phonemize.require(language)
+        if "fresh" in self._origins:
+            self._fresh["codes"] = EncodecCodes.of(options.encodec, options.precision)
+        return list(self._fresh.values())
+
+    def measures(self, clip: Clip) -> Mapping[str, Step]:
+        if not (is_sound(clip) and (clip.codes or clip.audio)):
+            return {}
+        steps = {"codes": _CHECK} if clip.codes else super().measures(clip)
+        return {**steps, "phonemes": self._phonemize} if clip.texts and not clip.phonemes else steps
+
+    def with_results(self, clip: Clip, results: Mapping[str, Arrays]) -> Clip:
+        clip = super().with_results(clip, results)
+        if not (spoken := results.get("phonemes")):
+            return clip
+        faults = (*clip.faults, *phoneme_faults(self.options.scheme, clip.texts[0], spoken))
+        words = str(spoken["phonemes"]).split()
+        return replace(
+            clip, phonemes=tuple(" ".join(words) if self._by_character else words), faults=faults
+        )
+
+    def rules(self, clip: Clip) -> Iterator[Fault]:
+        if not is_sound(clip):
+            return
+        if not (clip.codes or clip.audio):
+            yield Fault("missing-audio", "The clip has neither audio nor codes. Add one of them.")
+        if not (clip.texts or clip.phonemes):
+            yield Fault(
+                "missing-text", f"It has neither a transcript nor a {vall_e.PHONES}. Add one."
+            )
+
+    def arrange(self, corpus: Corpus) -> Corpus:
+        counts = [
+            int(measured.get("codebooks", CODEBOOKS)) for measured in corpus.column("measured")
+        ]
+        corpus = of_one_codec(corpus, counts, self.codebooks(counts), self.ledger)
+        ids, share = corpus.column("id"), self.options.valid_share
+        splits = assign_splits(ids, corpus.column("split"), share, self.ledger)
+        self._splits = dict(zip(ids, splits, strict=True))
+        phones, speakers, self._largest = set(vall_e.MARKERS), set(), 0
+        for clip in corpus:
+            phones.update(clip.phonemes)
+            speakers.add(clip.speaker)
+            self._largest = max(self._largest, int(clip.measured.get("largest", LARGEST_CODE)))
+        self._symbols = self._symbols.extended(phones, speakers)
+        self._require_same_numbers()
+        return corpus
+
+    def codebooks(self, counts: list[int]) -> int | None:
+        """How many rows the kept codes have. With None, all must agree."""
+        return self.options.codebooks
+
+    def _require_same_numbers(self) -> None:
+        out = self.request.out
+        if self.options.renumber or not (earlier := _earlier_symbols(out)):
+            return
+        if clash := earlier.clash(self._symbols):
+            raise VoxmillError(
+                f"This would renumber the symbols in {out}, which spoils any model trained on "
+                f"them: {clash}. Keep them with --symbols {out}, or allow it with --renumber."
+            )
+
+    def steps(self, clip: Clip) -> Mapping[str, Step]:
+        return _STORED if clip.codes else self._fresh
+
+    def write(self, items: Iterator[Item], folder: OutputFolder) -> Mapping[str, Any]:
+        splits: dict[str, Counter[str]] = {}
+        start, end = vall_e.MARKERS
+        with PackedWriter(folder.stage(PACKED), self._symbols, self._largest) as packed:
+            for clip, results in items:
+                split, codes = self._splits[clip.id], results["codes"]["codes"]
+                packed.add(clip.id, clip.speaker, split, (start, *clip.phonemes, end), codes)
+                splits.setdefault(split, Counter()).update(items=1, frames=codes.shape[1])
+        folder.write(SYMBOLS, self._symbols.to_bytes())
+        sizes = {"phones": len(self._symbols.phones), "speakers": len(self._symbols.speakers)}
+        return {"splits": dict(sorted(splits.items())), **sizes}
+
+
+def _given_symbols(path: Path) -> Symbols:
+    try:
+        if path.is_dir() or path.name == PACKED:
+            return _earlier_symbols(path) or Packed(path).symbols
+        return Symbols.parse(read_text(path), path)
+    except FileError as error:
+        raise UsageError(f"--symbols: {error}") from None
+
+
+def _earlier_symbols(folder: Path) -> Symbols | None:
+    """The dataset's own, or else the copy that has outlived it."""
+    try:
+        return Packed(folder).symbols
+    except FileError:
+        copy = folder / SYMBOLS
+        return Symbols.parse(read_text(copy), copy) if copy.is_file() else None
