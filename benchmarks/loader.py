@@ -132,7 +132,7 @@ def scale(work):
     batches = BatchSampler(Dataset(work), batch_size=256)
     used = list(Loader(batches, private_memory, num_workers=1))
     print(
-        f"A worker's private memory: {used[10]:.1f} MB at batch 10, {used[-1]:.1f} MB at {len(used)}"
+        f"Worker's private memory: {used[10]:.1f} MB at batch 10, {used[-1]:.1f} MB at {len(used)}"
     )
 
 

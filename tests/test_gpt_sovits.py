@@ -12,6 +12,7 @@ import soundfile
 import checkouts
 import voxmill
 from speech import make, tone
+from voxmill.compat import gpt_sovits as compat
 from voxmill.corpus.clip import Clip
 from voxmill.errors import UsageError
 from voxmill.formats.gpt_sovits import FEATURES, TEXTS, TOKENS, WAVS
@@ -169,6 +170,9 @@ def test_what_upstream_damages_is_mended_or_rejected(prepare, tmp_path):
     assert [name[:7] for name in rows] == ["loud.wa", "x_same-", "y_same-", "NA.wav"]
     assert {len(fields) for fields in rows.values()} == {3}
     assert "P ER0 S EH1 N T" in rows["loud.wav"][0]
+    flags = {"inp_list": tmp_path / "a.list", "opt": tmp_path / "out", "pretrained_s2g": "unread"}
+    with pytest.raises(UsageError, match=r"gave same\.wav another name"):
+        compat.call(flags, progress=None)
     levelled = soundfile.read(tmp_path / "out" / WAVS / "loud.wav")[0]
     assert np.corrcoef(levelled, tone(1, rate=32000))[0, 1] > 0.999
 
@@ -232,7 +236,7 @@ def test_compat_reads_only_the_features_and_reports_the_missing(
     for name, features in np.load(reference / "hubert.npz").items():
         torch.save(torch.from_numpy(features), opt / FEATURES / f"{name}.pt")
     names = list(reversed(tokens(reference)))
-    lines = ["no bars", *(f'"D:\\gone\\{name}"|s|xx|' for name in names)]
+    lines = ["no bars", *(f'"D:\\gone\\{name.upper()}"|s|xx|' for name in names)]
     (tmp_path / "a.list").write_text("\r\n".join(lines), encoding="utf-8-sig")
 
     flags = ["--inp-list", tmp_path / "a.list", "--opt", opt, "--pretrained-s2g", weights.s2g]

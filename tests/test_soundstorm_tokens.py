@@ -75,6 +75,8 @@ def test_ranks_share_a_folder_and_add_up_to_one_run(prepare, tmp_path):
         assert len({file.read_bytes() for file in files}) == 1
     resharded = prepare("ranks", **options | {"nshard": 3})
     assert [entry.code for entry in resharded.warnings] == ["stray-files"]
+    other = prepare("whole", **options | {"subset": "more", "layer": 3})
+    assert [entry.code for entry in other.warnings] == ["tokens-differ"]
 
 
 def test_s1s_limits_reject_a_clip_and_capitals_are_mended(prepare, shared, tmp_path):

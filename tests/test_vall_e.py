@@ -2,10 +2,12 @@
 
 import json
 
+import numpy as np
 import pytest
+import soundfile
 
 import voxmill
-from speech import make
+from speech import make, tone
 from voxmill.formats import vall_e
 
 torch = pytest.importorskip("torch", reason="the models extra is not installed")
@@ -44,7 +46,7 @@ def test_the_folder_has_what_the_trainer_needs(prepare, tmp_path):
     texts |= {"8": "c:d|en|cat cats", "48": "c:d|en|" + "cat " * 11 + "cats"}
     texts |= {"49": "c:d|en|" + "cat " * 11 + "stand"}
     lines = [f"{name}.wav|{text}" for name, text in texts.items()]
-    report = prepare(lines, {f"{name}.wav": 0.2 for name in texts})
+    report = prepare(lines, {f"{name}.wav": 0.7 for name in texts})
     assert {entry.id: entry.code for entry in report.rejected} == {
         "german": "unsupported-language",
         "7": "too-short",
@@ -58,6 +60,15 @@ def test_the_folder_has_what_the_trainer_needs(prepare, tmp_path):
     assert len(stems) == report.kept == 18
     assert all(path.with_name(path.name.partition(".")[0] + ".phn.txt").exists() for path in paths)
     assert report.summary["splits"] == {"train": {"items": 17}, "valid": {"items": 1}}
+
+
+def test_the_channel_that_is_encoded_is_the_one_that_is_judged(prepare, tmp_path):
+    for name, gains in {"right": (0, 1), "opposed": (1, -1), "blip": (1, 1)}.items():
+        seconds = 0.01 if name == "blip" else 1
+        soundfile.write(tmp_path / f"{name}.wav", np.outer(tone(seconds), gains), 16000)
+    report = prepare([f"{name}.wav|s|en|The cat sat." for name in ("right", "opposed", "blip")], {})
+    assert [(entry.id, entry.code) for entry in report.rejected] == [("right", "silent-audio")]
+    assert (report.warnings[0].id, report.warnings[0].code) == ("blip", "phoneme-rate")
 
 
 def test_the_split_is_the_trainers(shared):

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_type_hints
 
 import msgspec
 
@@ -88,6 +88,9 @@ def take(group: type[_Group], given: dict[str, Any]) -> _Group:
     """Remove the group's options from `given`, and check their types."""
     names = [each.name for each in fields(group)]  # type: ignore[arg-type]
     own = {name: given.pop(name) for name in names if name in given}
+    for name, kind in get_type_hints(group).items() if own else ():
+        if type(own.get(name)) is int and kind in (str, str | None):  # As TOML has `speaker = 19`.
+            own[name] = str(own[name])
     try:
         plain = msgspec.to_builtins(own, enc_hook=str)
         return msgspec.convert(plain, group, dec_hook=lambda kind, value: kind(value))

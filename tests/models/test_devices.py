@@ -47,7 +47,7 @@ def test_a_model_that_does_not_load_ends_the_run_before_any_work(count, tmp_path
 
 
 def test_a_clip_that_kills_the_models_worker_costs_only_itself(count):
-    report, rows = count([0.2, 0.1, 0.3], mood="picky")
+    report, rows = count([0.2, 0.1, 0.3], mood="picky", device_id=0)
     assert [(entry.id, entry.code) for entry in report.rejected] == [("01", "worker-died")]
     assert list(rows) == ["00", "02"]
 

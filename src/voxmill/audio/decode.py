@@ -93,7 +93,8 @@ def _checked(sound: Sound, span: Span) -> Sound:
     if span.channel is None:
         return sound
     if span.channel >= channels:
-        raise _undecodable(f"it has no channel {span.channel}")
+        message = f"It has no channel {span.channel}: the last is {channels - 1}, counting from 0."
+        raise ClipError("bad-audio", message)
     return Sound(sound.samples[:, [span.channel]], sound.rate)
 
 

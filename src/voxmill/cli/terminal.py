@@ -32,7 +32,7 @@ def show_error(error: Exception) -> None:
     message = str(error)
     if isinstance(error, OSError) and error.strerror:
         message = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
-    _print([f"Error: {message}"])
+    _print(f"Error: {message}".split("\n"))  # A trainer's own error has several lines.
 
 
 @contextmanager

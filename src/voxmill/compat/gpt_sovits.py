@@ -1,6 +1,6 @@
 """GPT-SoVITS's token step, `3-get-semantic.py`, with the flags of its command-line form."""
 
-import os
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +10,7 @@ from voxmill.corpus.clip import Clip, Fault
 from voxmill.errors import UsageError
 from voxmill.formats import bars
 from voxmill.formats import gpt_sovits as layout
+from voxmill.formats.names import plain_name
 from voxmill.formats.text import read_lines
 from voxmill.models.codebook import Codebook
 from voxmill.models.files import locate_file
@@ -19,6 +20,7 @@ from voxmill.pipeline.stages import Progress
 from voxmill.report.account import Report
 from voxmill.sources.base import require_exists
 from voxmill.sources.combine import reject_repeats
+from voxmill.sources.listing import Listing
 from voxmill.sources.locate import unwrap
 from voxmill.sources.records import bad_line
 from voxmill.steps.base import Step
@@ -26,6 +28,8 @@ from voxmill.steps.model import ModelStep, require_torch
 from voxmill.steps.stored_features import CheckFeatures, FreshTokens, StoredFeatures
 from voxmill.targets.base import Item, Target
 from voxmill.targets.folder import OutputFolder
+
+_HASHED = re.compile(r"(.*)-[0-9a-f]{12}\.wav")
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,9 @@ class _Semantic(Target):
     uses_models = True
 
     def read(self) -> Iterator[Clip]:
+        self._features = Listing(self.request.out / layout.FEATURES, [".pt"])
+        hashed = filter(None, map(_HASHED.fullmatch, self._features))
+        self._renamed = {tail: match[0] for match in hashed for tail in _tails(match[1])}
         return reject_repeats(self._listed(self.request.sources[0]))
 
     def _listed(self, path: Path) -> Iterator[Clip]:
@@ -80,10 +87,19 @@ class _Semantic(Target):
                 problem = "bad-row", "Write the line as path|speaker|language|text"
                 yield bad_line(source, fields[0], line.problem or problem)
             else:
-                features = self.request.out / layout.FEATURES / f"{name}.pt"
-                message = f"There is no {features}. Make its features, or delete the line."
-                faults = () if os.path.isfile(features) else (Fault("missing-features", message),)  # noqa: PTH113
-                yield Clip(id=name, source=source, codes=str(features), faults=faults)
+                yield self._clip(name, source)
+
+    def _clip(self, listed: str, source: str) -> Clip:
+        """Under the name that its features have, which is the one that the other tables use."""
+        if features := self._features.get(listed):
+            return Clip(id=features.name.removesuffix(".pt"), source=source, codes=str(features))
+        if renamed := self._renamed.get(plain_name(listed.rpartition(".")[0])):
+            raise UsageError(
+                f"{source}: `prepare` gave {listed} another name, such as {renamed}, so the table "
+                "would lose it. Run `prepare` again with --s2g, which redoes only the tokens."
+            )
+        message = f"There is no {layout.FEATURES}/{listed}.pt. Make it, or delete the line."
+        return Clip(id=listed, source=source, faults=(Fault("missing-features", message),))
 
     def models(self) -> list[ModelStep]:
         require_torch("The token step")
@@ -109,3 +125,9 @@ class _Semantic(Target):
             table.write(layout.TOKENS_HEADER * self.options.header)
             for clip, results in items:
                 table.write(layout.token_line(clip.id, results["tokens"]["tokens"]))
+
+
+def _tails(name: str) -> list[str]:
+    """What the file may have been called, if its id had folders."""
+    parts = name.split("_")
+    return ["_".join(parts[first:]) for first in range(len(parts))]

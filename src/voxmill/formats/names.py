@@ -33,9 +33,13 @@ def portable_names(wishes: Mapping[str, str], ending: str = "") -> dict[str, str
         if fits and spellings[_folded(wish)] == 1:
             names[name] = wish
         else:
-            readable = re.sub(r"[^\w-]", "_", name).encode()[: _LONGEST - 13]
+            readable = plain_name(name).encode()[: _LONGEST - 13]
             names[name] = f"{readable.decode(errors='ignore')}-{digest(name)[:6].hex()}{ending}"
     return names
+
+
+def plain_name(name: str) -> str:
+    return re.sub(r"[^\w-]", "_", name)
 
 
 def _folded(name: str) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import torch
-from torch.nn.utils.rnn import pad_sequence
 
 
 def padded(items: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
@@ -12,9 +12,7 @@ def padded(items: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     batch: dict[str, Any] = {}
     for name, column in _columns(items).items():
         if isinstance(column[0], torch.Tensor):
-            batch[name] = pad_sequence(column, batch_first=True)
-            sizes = torch.tensor([tensor.shape[0] for tensor in column])
-            batch[f"{name}_mask"] = torch.arange(batch[name].shape[1]) < sizes[:, None]
+            batch[name], batch[f"{name}_mask"] = _pad(column)
         else:
             batch[name] = torch.tensor(column) if isinstance(column[0], int) else column
     return batch
@@ -26,6 +24,16 @@ def as_lists(items: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
     if torch.utils.data.get_worker_info():
         batch |= {n: _Joined(c) for n, c in batch.items() if isinstance(c[0], torch.Tensor)}
     return batch
+
+
+def _pad(column: Sequence[torch.Tensor]) -> tuple[torch.Tensor, torch.Tensor]:
+    """Writing each value once. A batch is megabytes, and `pad_sequence` zeroes it all first."""
+    rows = [tensor.numpy() for tensor in column]
+    sizes = np.array([len(row) for row in rows])
+    values = np.empty((len(rows), sizes.max(), *rows[0].shape[1:]), rows[0].dtype)
+    for place, row in zip(values, rows, strict=True):
+        place[: len(row)], place[len(row) :] = row, 0
+    return torch.from_numpy(values), torch.from_numpy(np.arange(sizes.max()) < sizes[:, None])
 
 
 def _columns(items: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:

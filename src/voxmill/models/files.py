@@ -100,7 +100,10 @@ class _Place:
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
         if not all(names):
-            raise UsageError(f"{self.flag}: no file {self.name}. On the hub: {repository}/FILE")
+            raise UsageError(
+                f"{self.flag}: {self.name} does not exist. Give a file's path, or "
+                "OWNER/REPOSITORY/FILE for one on the hub."
+            )
         # A copy that is here already needs no network, and keeps a rerun on the same weights.
         for name in names:
             if isinstance(kept := try_to_load_from_cache(repository, name), str):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from voxmill.audio.sinc import SincFormat
 from voxmill.audio.sound import AudioFormat
 from voxmill.errors import ClipError
 from voxmill.steps.base import Arrays, Inputs, Step
@@ -16,6 +17,7 @@ class Probe(Step):
     """Decodes the audio to learn its true `samples`, `rate` and `seconds`. Rejects silence."""
 
     name = "audio"
+    heard = "with its channels averaged, it"
 
     def audio_format(self) -> AudioFormat:
         return AudioFormat()
@@ -25,7 +27,7 @@ class Probe(Step):
         if np.ptp(samples) / 2 < _SILENT_PEAK:
             raise ClipError(
                 "silent-audio",
-                "The audio is silent: with its channels averaged, it never reaches -60 dB. "
+                f"The audio is silent: {self.heard} never reaches -60 dB. "
                 "Export it again, from the right track.",
             )
         if (peak := np.abs(samples).max()) > _LOUDEST_PEAK:
@@ -36,3 +38,13 @@ class Probe(Step):
             )
         facts = {"samples": len(samples), "rate": rate, "seconds": len(samples) / rate}
         return {name: np.asarray(value) for name, value in facts.items()}
+
+
+@dataclass(frozen=True)
+class LeftProbe(Probe):
+    """For a trainer that hears only the left channel."""
+
+    heard = "its left channel, which is the one encoded,"
+
+    def audio_format(self) -> AudioFormat:
+        return SincFormat(left=True)

@@ -6,9 +6,10 @@ share a folder with each other and with the trainer's checkpoints.
 
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Self, TextIO
+from typing import Any, Self, TextIO
 
 import filelock
 import msgspec
@@ -126,6 +127,13 @@ class OutputFolder:
     def report_stem(self) -> str:
         """The name of this owner's report files, less the extension."""
         return self._listing.report
+
+    def other_summaries(self) -> Iterator[tuple[Path, dict[str, Any]]]:
+        """The reports of the other owners' output, each with its summary."""
+        for path in sorted(self.path.glob(f"{_REPORT}*.json")):
+            if path.stem != self.report_stem and not path.stem.endswith(".failed"):
+                with suppress(OSError, msgspec.DecodeError, LookupError):  # It is being replaced.
+                    yield path, msgspec.json.decode(path.read_bytes())["summary"]
 
     def has_output(self) -> bool:
         return any(

@@ -22,6 +22,7 @@ from voxmill.steps.codes import CheckCodes, StoredCodes
 from voxmill.steps.encodec import CODEBOOKS, DEFAULT_ENCODEC, LARGEST_CODE, EncodecCodes
 from voxmill.steps.model import ModelStep
 from voxmill.steps.phonemes import Phonemize, phoneme_faults
+from voxmill.steps.probe import LeftProbe
 from voxmill.targets.base import Item, Request, Target
 from voxmill.targets.codebooks import of_one_codec
 from voxmill.targets.folder import OutputFolder
@@ -95,7 +96,7 @@ class PackedTarget(Target):
     def measures(self, clip: Clip) -> Mapping[str, Step]:
         if not (is_sound(clip) and (clip.codes or clip.audio)):
             return {}
-        steps = {"codes": _CHECK} if clip.codes else super().measures(clip)
+        steps: dict[str, Step] = {"codes": _CHECK} if clip.codes else {"audio": LeftProbe()}
         return {**steps, "phonemes": self._phonemize} if clip.texts and not clip.phonemes else steps
 
     def with_results(self, clip: Clip, results: Mapping[str, Arrays]) -> Clip:

@@ -18,11 +18,12 @@ from voxmill.steps.base import Step
 from voxmill.steps.encodec import DEFAULT_ENCODEC, EncodecCodes
 from voxmill.steps.model import ModelStep
 from voxmill.steps.phonemes import Phonemize
+from voxmill.steps.probe import LeftProbe
 from voxmill.targets.base import Item, Request
 from voxmill.targets.folder import OutputFolder
 from voxmill.targets.transcribed import Transcribed, TranscribedOptions
 
-_BATCH = 32
+_BATCH, _FRAME_RATE = 32, 75
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,9 @@ class VallE(Transcribed):
         self._codes = EncodecCodes.of(self.options.encodec, self.options.precision)
         return [self._codes]
 
+    def measures(self, clip: Clip) -> Mapping[str, Step]:
+        return {**super().measures(clip), **({"audio": LeftProbe()} if clip.audio else {})}
+
     def limits(self, clip: Clip) -> Iterator[Fault]:
         count, options = len(clip.phonemes) + len(layout.MARKERS), self.options
         found = f"It has {count} phones, with gaps and markers"
@@ -60,6 +64,9 @@ class VallE(Transcribed):
         elif count > options.max_phones:
             fix = "Raise max_phones in the trainer's config, and --max-phones here."
             yield Fault("too-long", f"{found}, over the trainer's {options.max_phones}. {fix}")
+        elif (seconds := clip.measured["seconds"]) * _FRAME_RATE < len(clip.phonemes):
+            message = f"{found}, in {seconds:.2f} s. Check that the text is this clip's."
+            yield Fault("phoneme-rate", message, rejects=False)
 
     def arrange(self, corpus: Corpus) -> Corpus:
         if set(corpus.column("split")) - {"", "train"}:
@@ -82,7 +89,7 @@ class VallE(Transcribed):
         if lone := [
             (row, name) for name, rows in speakers.items() if len(rows) < least for row in rows
         ]:
-            fix = "Add more, or give the clips one --speaker."
+            fix = "Add more, or put it with its speaker's others, in one folder or under one name."
             problem = f"has fewer than {least} usable clips, so there is no prompt. {fix}"
             return {row: Fault("lone-speaker", f"{name!r} {problem}") for row, name in lone}
 

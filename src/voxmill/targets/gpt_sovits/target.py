@@ -45,7 +45,10 @@ class GptSovits(Transcribed):
         self._examples: dict[str, str] = {}  # A clip for each language.
         self._steps: dict[str, Step] = {"wav": LevelledWav()}
         self._mandarin_steps: dict[str, Step] = {}
-        if "Pro" in options.version and options.speaker_vectors:
+        if "Pro" in options.version and not options.speaker_vectors:
+            message = f"s2 will find no clips until you make {layout.SPEAKERS} with the trainer."
+            ledger.warn("stage-empty", message)
+        elif "Pro" in options.version:
             if not options.trainer_dir:
                 raise UsageError(
                     f"{options.version} trains on speaker vectors, which need GPT-SoVITS's own "

@@ -21,6 +21,7 @@ from voxmill.formats.dict_npy import dict_bytes
 from voxmill.formats.kmeans import model_bytes, read_centres
 from voxmill.formats.soundstorm import FRAME_RATE, Shard, count_ids
 from voxmill.formats.torch_file import TensorTable
+from voxmill.hashing import digest
 from voxmill.models.codebook import Codebook
 from voxmill.models.files import locate_file
 from voxmill.steps import hubert
@@ -154,7 +155,10 @@ class SoundStorm(Transcribed):
             )
         folder.spare(self._given_centres)
         self._warn_of_strays(folder)
-        return {"splits": splits, "stages": self._by_stage, "layer": layer, "centres": count}
+        meaning = digest(self._features.weights.content, layer, self._codebook.content).hex()
+        self._warn_of_other_tokens(meaning, folder)
+        tokens = {"layer": layer, "centres": count, "tokens_hash": meaning}
+        return {"splits": splits, "stages": self._by_stage, **tokens}
 
     def _write_shard(self, shard: Shard, items: Iterator[Item], folder: OutputFolder) -> int:
         texts, phonemes, tokens = {}, {}, {}
@@ -169,6 +173,16 @@ class SoundStorm(Transcribed):
         for kind, table in (("txt", texts), ("phonemes", phonemes), ("semantic_token", tokens)):
             folder.write(shard.table(kind), dict_bytes(table))
         return len(tokens)
+
+    def _warn_of_other_tokens(self, meaning: str, folder: OutputFolder) -> None:
+        """The trainer reads ranks and subsets together."""
+        for path, summary in folder.other_summaries():
+            if summary.get("tokens_hash", meaning) != meaning:
+                message = (
+                    "That run's tokens are of other centres or another model, so the numbers mean "
+                    "other sounds. Run it again with the same --kmeans, --hubert and --layer."
+                )
+                self.ledger.warn("tokens-differ", message, path, strict=True)
 
     def _warn_of_strays(self, folder: OutputFolder) -> None:
         """The sharded trainers take every file with the prefix, whichever run it came of."""

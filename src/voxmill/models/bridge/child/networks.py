@@ -24,9 +24,10 @@ def set_up(device: str) -> str:
         torch.cuda.set_device(int(number or 0))  # For trainers that say just "cuda".
         return f"cuda:{number or 0}"
     has_mps = hasattr(torch.backends, "mps") and torch.backends.mps.is_available()
-    if kind in ("auto", "mps") and has_mps:
+    is_free = kind == "auto" and not int(number or 0)  # A device's number asks for CUDA.
+    if (is_free or kind == "mps") and has_mps:
         return "mps"
-    if kind in ("auto", "cpu"):
+    if is_free or kind == "cpu":
         return "cpu"
     raise UnusableError(
         f"the trainer's torch {torch.__version__} has no device {device}. Choose another with "
@@ -55,7 +56,7 @@ def checked_loading(checkpoint: str, unused: tuple[str, ...] = ()) -> Iterator[N
             )
         try:
             content = load(file, map_location="cpu", weights_only=True)
-        except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError) as error:
+        except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, OSError) as error:
             raise UnusableError(
                 f"{checkpoint} is damaged, or holds objects other than tensors, which could run "
                 f"code ({type(error).__name__}). Download it again, or save its tensors alone."
