@@ -1,16 +1,19 @@
 """What a step is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any, ClassVar, TypeAlias
 
 from voxmill.audio.sound import AudioFormat, Sound
-from voxmill.corpus.clip import Clip
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.table import Corpus
 from voxmill.dsp.arrays import Array
 from voxmill.errors import ClipError
 
 Arrays: TypeAlias = dict[str, Array]
+Compute: TypeAlias = Callable[[Corpus, "Step", str], Iterator[tuple[Arrays | None, list[Fault]]]]
+"""Runs one step on some clips, under a title. It rejects none of them."""
 
 
 @dataclass(slots=True)

@@ -1,7 +1,7 @@
 """What a target is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, TypeAlias
@@ -13,15 +13,13 @@ from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.table import Corpus
 from voxmill.options import ReadOptions
 from voxmill.sources.registry import read_sources
-from voxmill.steps.base import Arrays, Step
+from voxmill.steps.base import Arrays, Compute, Step
 from voxmill.steps.model import ModelStep
 from voxmill.steps.probe import Probe
 from voxmill.targets.folder import OutputFolder
 
 Item: TypeAlias = tuple[Clip, Mapping[str, Arrays]]
 """A kept clip, and the results of its steps under the names that the target gave them."""
-Compute: TypeAlias = Callable[[Corpus, Step, str], Iterator[tuple[Arrays | None, list[Fault]]]]
-"""Runs one step on some clips, under a title. It rejects none of them."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +29,8 @@ class Request:
     sources: Sequence[Path]
     out: Path
     reading: ReadOptions
+    is_check: bool = False
+    """Nothing will be written, so no model is needed and `out` is only a name."""
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from voxmill.corpus.table import Corpus
 from voxmill.dsp.arrays import Floats
 from voxmill.errors import VoxmillError
 from voxmill.formats.soundstorm import FRAME_RATE
+from voxmill.steps.base import Compute
 from voxmill.steps.hubert import Features
 from voxmill.steps.kmeans import FitCentres
-from voxmill.targets.base import Compute
 
 _FRAMES_PER_CENTRE = 256  # As FAISS has it: more hardly moves the centres.
 _MOST_FRAMES = 500_000  # They are held in memory, at 3 kB each.

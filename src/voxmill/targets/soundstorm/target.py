@@ -25,13 +25,13 @@ from voxmill.hashing import digest
 from voxmill.models.codebook import Codebook
 from voxmill.models.files import locate_file
 from voxmill.steps import hubert
-from voxmill.steps.base import Step
+from voxmill.steps.base import Compute, Step
 from voxmill.steps.bridged import HifiCodes
 from voxmill.steps.hubert import Features, PassingFeatures, Tokens
 from voxmill.steps.kmeans import require_sklearn
 from voxmill.steps.model import ModelStep, Samples
 from voxmill.steps.phonemes import Phonemize
-from voxmill.targets.base import Compute, Item, Request
+from voxmill.targets.base import Item, Request
 from voxmill.targets.folder import OutputFolder
 from voxmill.targets.soundstorm.centres import draw_sample, fit_centres
 from voxmill.targets.soundstorm.options import SoundStormOptions

@@ -1,0 +1,1 @@
+"""What would hurt training, though no trainer would drop it; and choosing clips by that."""
