@@ -1,0 +1,79 @@
+"""Close pairs among many fingerprints, without comparing them all.
+
+The fingerprints are sorted many times, each time by a few other bytes, and compared with the next
+few in that order. Unlike hash buckets, that costs no more when thousands are alike.
+"""
+
+import random
+from collections.abc import Iterator
+
+import numpy as np
+
+from voxmill.dsp.arrays import Array, Ints
+from voxmill.dsp.framing import blocks
+
+_SORTS, _KEY_BYTES, _WINDOW = 64, 4, 4
+_PAIRS_EACH = 8
+
+
+def close_pairs(bits: Array, lengths: Ints, most_bits: int, most_length: int) -> Ints:
+    """`[pairs, 2]` of rows that differ by no more than that, in bits and in length.
+
+    A crowd of like rows gets a few pairs for each row, and those that hold it together.
+    """
+    count = len(bits)
+    labels, paired = np.arange(count), np.zeros(count, np.int64)
+    known = np.empty(0, np.int64)
+    for pairs in _sorted_neighbours(bits, most_bits):
+        one, other = pairs.T
+        wanted = np.minimum(paired[one], paired[other]) < _PAIRS_EACH
+        wanted |= labels[one] != labels[other]
+        wanted &= np.abs(lengths[one] - lengths[other]) <= most_length
+        codes = np.sort(pairs[wanted], axis=1) @ np.array([count, 1])
+        if len(codes := codes[~np.isin(codes, known, assume_unique=True)]):
+            known = np.concatenate([known, codes])
+            new = np.stack(np.divmod(codes, count), axis=1)
+            paired += np.bincount(new.ravel(), minlength=count)
+            labels = _joined(labels, new)
+    return np.stack(np.divmod(np.sort(known), count), axis=1)
+
+
+def distances(one: Array, other: Array) -> Ints:
+    """How many bits differ, row by row."""
+    words = np.bitwise_count(one.view(np.uint64) ^ other.view(np.uint64))
+    return sum(words.T[1:], words.T[0].astype(np.int16))  # Quicker than a sum along short rows.
+
+
+def _sorted_neighbours(bits: Array, most_bits: int) -> Iterator[Ints]:
+    """The close pairs that each sort brings together."""
+    count, width = bits.shape
+    columns, draw = np.ascontiguousarray(bits.T), random.Random(0).random
+    # The row rides in the key's low half: that breaks ties, and is quicker than an argsort.
+    keys = np.empty(count, "<u8")
+    for _ in range(_SORTS):
+        keys[:] = np.arange(count)
+        chosen = sorted(range(width), key=lambda _: draw())[:_KEY_BYTES]
+        for place, column in enumerate(chosen, 8 - _KEY_BYTES):
+            keys.view(np.uint8)[place::8] = columns[column]
+        keys.sort()
+        order = keys.view("<u4")[::2].astype(np.int64)
+        found = [np.empty((0, 2), np.int64)]
+        for block in blocks(count, width // 4):
+            rows = order[block.start : block.stop + _WINDOW]
+            near = bits.take(rows, axis=0)
+            for gap in range(1, _WINDOW + 1):
+                apart = distances(near[:-gap], near[gap:])[: block.stop - block.start]
+                close = np.flatnonzero(apart <= most_bits)
+                found.append(np.stack([rows[close], rows[close + gap]], axis=1))
+        yield np.concatenate(found)
+
+
+def _joined(labels: Ints, pairs: Ints) -> Ints:
+    """Each row's label, the lowest row that it is connected to, once these pairs are too."""
+    labels = labels.copy()
+    while len(pairs := pairs[labels[pairs[:, 0]] != labels[pairs[:, 1]]]):
+        low, high = np.sort(labels[pairs], axis=1).T
+        np.minimum.at(labels, high, low)
+        while not np.array_equal(labels, jumped := labels[labels]):
+            labels = jumped
+    return labels
