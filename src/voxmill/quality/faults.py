@@ -1,0 +1,108 @@
+"""Warnings of clips that a trainer will take, and be the worse for."""
+
+from collections.abc import Iterator, Mapping
+from itertools import chain
+from typing import TypeAlias
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.quality.transcripts import find_loop, foreign_writing, tokens_of
+
+CODES = (
+    "clipped",
+    "noisy",
+    "upsampled",
+    "quiet",
+    "long-silence",
+    "cut-off",
+    "looped-text",
+    "wrong-script",
+    "low-dnsmos",
+    "off-pitch",
+    "odd-rate",
+)
+MEASUREMENTS: dict[str, str] = {
+    "seconds": "Length, in seconds",
+    "rate": "Sample rate, in Hz",
+    "samples": "Length, in samples",
+    "loudness": "Integrated loudness (BS.1770), in LUFS",
+    "peak": "The highest sample, in dBFS",
+    "clipping": "Share of the samples that are clipped, from 0 to 1",
+    "noise": "Steady background noise, in dBFS",
+    "snr": "The voice over that noise, in dB",
+    "bandwidth": "Where the spectrum ends, in Hz",
+    "lead": "Silence at the start, in seconds",
+    "tail": "Silence at the end, in seconds",
+    "ending": "The last 20 ms against the voice, in dB; near 0 when a word is cut",
+    "speaking_rate": "Rough syllables a second, between the silences at the ends",
+    "dnsmos": "Predicted overall opinion score (DNSMOS P.835), from 1 to 5",
+    "pitch": "Median sung pitch, in Hz",
+    "pitch_error": "How far the worst note is from the sung pitch, in semitones",
+    "pitch_error_at": "When that note starts, in seconds",
+}
+
+_MOST_CLIPPING = 0.0003
+_LEAST_SNR = 22.0
+_LEAST_BANDWIDTH, _LEAST_SHARE_OF_BAND = 8500, 0.75
+_LEAST_LOUDNESS = -40.0
+_MOST_SILENCE = 2.0
+_LOUDEST_ENDING = -18.0
+_LEAST_DNSMOS = 2.5
+_MOST_PITCH_ERROR = 1.5
+
+_Findings: TypeAlias = Iterator[tuple[str, str]]
+
+
+def quality_faults(clip: Clip) -> Iterator[Fault]:
+    """Any measurement may be absent. `odd-rate` needs the whole corpus: see `rates`."""
+    findings = _of_sound(clip.measured)
+    # Songs have long rests and refrains, and DNSMOS has heard only speech.
+    if not clip.phoneme_seconds:
+        findings = chain(findings, _of_speech(clip.measured), _of_text(clip))
+    return (Fault(code, message, rejects=False) for code, message in findings)
+
+
+def _of_sound(measured: Mapping[str, float]) -> _Findings:
+    if (share := measured.get("clipping", 0)) > _MOST_CLIPPING:
+        fix = "Record it with less gain: turning it down afterwards does not help."
+        yield "clipped", f"{share:.2%} of its samples are clipped. {fix}"
+    if (snr := measured.get("snr", _LEAST_SNR)) < _LEAST_SNR:
+        yield (
+            "noisy",
+            f"The voice is only {snr:.0f} dB over the noise. Denoise it, or leave it out.",
+        )
+    room = measured.get("rate", 0) / 2
+    hertz = measured.get("bandwidth", room)
+    if hertz < min(_LEAST_BANDWIDTH, _LEAST_SHARE_OF_BAND * room):
+        fact = f"Its sound ends at {hertz / 1000:.1f} kHz, though the file has room for"
+        yield "upsampled", f"{fact} {room / 1000:.1f}. Use the original recording, or leave it out."
+    if (loudness := measured.get("loudness", 0)) < _LEAST_LOUDNESS:
+        yield "quiet", f"Its loudness is only {loudness:.0f} LUFS. Turn it up, as --loudness does."
+    if (ending := measured.get("ending", _LOUDEST_ENDING)) > _LOUDEST_ENDING:
+        fact = f"It stops in mid-sound, at {ending:+.0f} dB against the voice."
+        yield "cut-off", f"{fact} Move its end to a pause."
+    if (error := measured.get("pitch_error", 0)) > _MOST_PITCH_ERROR:
+        note = f"The note at {measured.get('pitch_error_at', 0):.2f} s"
+        yield "off-pitch", f"{note} is {error:.1f} semitones from the sung pitch. Correct note_seq."
+
+
+def _of_speech(measured: Mapping[str, float]) -> _Findings:
+    seconds, end = max((measured.get("lead", 0), "starts"), (measured.get("tail", 0), "ends"))
+    if seconds > _MOST_SILENCE:
+        fix = "Cut that off, as --trim-silence does."
+        yield "long-silence", f"It {end} with {seconds:.1f} s of silence. {fix}"
+    if (score := measured.get("dnsmos", _LEAST_DNSMOS)) < _LEAST_DNSMOS:
+        yield "low-dnsmos", f"DNSMOS rates it {score:.1f} of 5. Clean it up, or leave it out."
+
+
+def _of_text(clip: Clip) -> _Findings:
+    if not clip.texts:
+        return
+    tokens = tokens_of(clip.texts[0])
+    if loop := find_loop(tokens):
+        phrase, times = loop
+        shown = phrase if len(phrase) <= 40 else phrase[:37] + "..."
+        fix = "Speech recognisers loop like that: correct it, unless it is really said."
+        yield "looped-text", f"The transcript has {shown!r} {times} times in a row. {fix}"
+    if writing := foreign_writing(clip.texts[0], tokens, clip.language):
+        fact = f"Its language is {clip.language!r}, but the transcript is in {writing}."
+        yield "wrong-script", f"{fact} Correct the language or the transcript."

@@ -1,0 +1,64 @@
+"""Speaking rate. One that is odd for its speaker means that text and audio do not match."""
+
+import math
+from array import array
+from collections import defaultdict
+
+import numpy as np
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.table import Corpus
+from voxmill.quality.scripts import bare_language, syllables_by_script
+
+_MORAE_PER_KANJI = 1.8
+_SHORTEST_SECONDS = 0.1
+_FEWEST_CLIPS = 5
+# Until a speaker has that many, the rate is held against people's in general.
+_USUAL_RATE, _USUAL_JAPANESE_RATE, _USUAL_FACTOR = 4.5, 6.5, 2.5
+_LEAST_FACTOR, _DEVIATIONS = 1.6, 3.5
+_MAD_TO_DEVIATION = 1.4826
+_STEADY_SYLLABLES = 6  # A shorter clip's rate swings with a single word, so it gets more room.
+
+
+def speaking_rate(clip: Clip) -> float | None:
+    """Rough syllables a second between the silences at the ends. None for singing."""
+    measured = clip.measured
+    if clip.phoneme_seconds or not clip.texts or "seconds" not in measured:
+        return None
+    syllables = syllables_by_script(clip.texts[0])
+    if "Han" in syllables and ("Kana" in syllables or bare_language(clip.language) == "ja"):
+        syllables["Han"] *= _MORAE_PER_KANJI
+    return sum(syllables.values()) / _spoken_seconds(clip) or None
+
+
+def odd_rates(corpus: Corpus) -> dict[int, Fault]:
+    """A warning for each row whose rate is far from its speaker's median in that language."""
+    groups: dict[tuple[str, str], array[float]] = defaultdict(lambda: array("d"))
+    for row, clip in enumerate(corpus):
+        if rate := clip.measured.get("speaking_rate") or speaking_rate(clip):
+            group = groups[clip.speaker, bare_language(clip.language)]
+            group.extend((row, rate, rate * _spoken_seconds(clip)))
+    faults = {}
+    for (_, language), group in groups.items():
+        rows, rates, syllables = np.frombuffer(group).reshape(-1, 3).T
+        if len(rows) < _FEWEST_CLIPS:
+            usual = _USUAL_JAPANESE_RATE if language == "ja" else _USUAL_RATE
+            whose, limit = "most people's is", math.log(_USUAL_FACTOR)
+        else:
+            whose, usual = "this speaker's is", float(np.median(rates))
+            deviation = _MAD_TO_DEVIATION * float(np.median(np.abs(np.log(rates / usual))))
+            limit = float(np.clip(_DEVIATIONS * deviation, *np.log([_LEAST_FACTOR, _USUAL_FACTOR])))
+        limits = limit * np.sqrt(np.maximum(1, _STEADY_SYLLABLES / syllables))
+        for index in np.flatnonzero(np.abs(np.log(rates / usual)) > limits):
+            cause = "has words that are not spoken" if rates[index] > usual else "lacks words"
+            message = (
+                f"Its rate is {rates[index]:.1f} syllables a second, where {whose} about "
+                f"{usual:.1f}. Listen whether the transcript {cause}, and correct it."
+            )
+            faults[int(rows[index])] = Fault("odd-rate", message, rejects=False)
+    return dict(sorted(faults.items()))
+
+
+def _spoken_seconds(clip: Clip) -> float:
+    seconds, lead, tail = (clip.measured.get(name, 0.0) for name in ("seconds", "lead", "tail"))
+    return max(seconds - lead - tail, _SHORTEST_SECONDS)
