@@ -1,0 +1,116 @@
+"""How the measurements, notes and phonemes are spread, in a sample of the clips."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from voxmill.corpus.clip import Clip
+from voxmill.corpus.table import Corpus
+from voxmill.report.page.charts import bar, histogram
+from voxmill.report.page.markup import Content, Html, tag
+from voxmill.report.page.tally import Flagged
+from voxmill.report.page.wording import GAUGES, Fates, midi_number, note_name, shortened
+
+_SAMPLE, _COMMONEST, _RAREST = 3000, 96, 24
+_CHARTED = ("seconds", "speaking_rate", "pitch", "loudness", "snr", "bandwidth", "dnsmos")
+_GOLDEN = (math.sqrt(5) - 1) / 2
+
+
+def distributions(
+    clips: Corpus, flagged: Mapping[int, Flagged], fates: Fates, *, phonemes_are_words: bool
+) -> list[Content]:
+    """Nothing, if there is nothing to draw."""
+    rows = _sample(len(clips))
+    kept: list[Clip] = []
+    lost: list[Clip] = []
+    for row, clip in zip(rows, clips.take(rows), strict=True):
+        (lost if row in flagged and flagged[row].rejection else kept).append(clip)
+    figures = list(_histograms(kept, lost, fates))
+    phonemes: Counter[str] = Counter()
+    for clip in kept:
+        phonemes.update("".join(clip.phonemes) if phonemes_are_words else clip.phonemes)
+    if phonemes:
+        figures.append(_phonemes(phonemes, fates))
+    if not figures:
+        return []
+    keys = tag("span", fates.kept, class_="key kept"), tag("span", fates.lost, class_="key lost")
+    sampled = f"Counted in {len(rows):,} clips, taken evenly from all {len(clips):,}."
+    note = tag("p", keys, sampled if len(rows) < len(clips) else None, class_="note")
+    return [note, tag("div", figures, class_="grid")]
+
+
+def _sample(count: int) -> Sequence[int]:
+    if count <= _SAMPLE:
+        return range(count)
+    # One from each stretch. A fixed stride could hit the same one of alternating speakers.
+    bounds = [index * count // _SAMPLE for index in range(_SAMPLE + 1)]
+    return [
+        bounds[index] + int(index * _GOLDEN % 1 * (bounds[index + 1] - bounds[index]))
+        for index in range(_SAMPLE)
+    ]
+
+
+def _histograms(kept: Sequence[Clip], lost: Sequence[Clip], fates: Fates) -> Iterator[Html]:
+    for name in _CHARTED:
+        gauge = GAUGES[name]
+        values = [_measured(own, name) for own in (kept, lost)]
+        if name == "pitch":
+            values = [[hertz for hertz in own if hertz > 0] for own in values]
+        if any(values):
+            note = f"median {gauge.show(_median(values))}"
+            if name == "pitch":
+                steps = [[round(midi_number(hertz)) for hertz in own] for own in values]
+                yield _figure(gauge.label, note, steps, fates, note_name)
+            else:
+                scaled = [[value * gauge.scale for value in own] for own in values]
+                yield _figure(gauge.label, note, scaled, fates)
+    notes = [
+        [round(note) for clip in own for note in clip.notes if note and math.isfinite(note)]
+        for own in (kept, lost)
+    ]
+    if any(notes):
+        every = notes[0] + notes[1]
+        extent = f"{note_name(min(every))} to {note_name(max(every))}"
+        yield _figure("Labelled notes", extent, notes, fates, note_name)
+
+
+def _measured(clips: Sequence[Clip], name: str) -> list[float]:
+    return list(filter(math.isfinite, [clip.measured.get(name, math.nan) for clip in clips]))
+
+
+def _median(values: Sequence[Sequence[float]]) -> float:
+    ordered = sorted([*values[0], *values[1]])
+    return (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
+
+
+def _figure(
+    title: str,
+    note: str,
+    values: Sequence[Sequence[float]],
+    fates: Fates,
+    name: Callable[[float], str] | None = None,
+) -> Html:
+    chart = histogram(f"{title}, {note}", values[0], values[1], fates, name)
+    return tag("figure", _caption(title, note), chart, class_="panel")
+
+
+def _phonemes(counts: Counter[str], fates: Fates) -> Html:
+    ranked, note = counts.most_common(), f"{len(counts):,} in the clips under “{fates.kept}”"
+    if len(ranked) > _COMMONEST + _RAREST:
+        ranked = ranked[:_COMMONEST] + ranked[-_RAREST:]
+        note += f"; these are the {_COMMONEST} commonest and the {_RAREST} rarest"
+    rows = (
+        tag(
+            "li",
+            tag("b", shortened(symbol, 16)),
+            bar({"kept": count}, ranked[0][1]),
+            tag("span", f"{count:,}"),
+        )
+        for symbol, count in ranked
+    )
+    chart = tag("ol", rows, class_="phonemes")
+    return tag("figure", _caption("Phonemes", note), chart, class_="panel wide")
+
+
+def _caption(title: str, note: str) -> Html:
+    return tag("figcaption", tag("h3", title), tag("span", note, class_="note"))

@@ -1,0 +1,53 @@
+"""The page's audio, which is most of its size."""
+
+import base64
+from collections.abc import Sequence
+
+from voxmill.corpus.clip import Clip
+from voxmill.corpus.table import Corpus
+from voxmill.report.page.markup import Content, tag
+from voxmill.report.page.wording import shortened
+from voxmill.report.page.worst import Case, codes
+from voxmill.steps.base import Arrays, Compute
+from voxmill.steps.preview import Preview
+
+_PREVIEW = Preview()
+_SECONDS, _MOST_CARDS = 230, 60  # A second takes 5.4 kB of the page.
+_UNREADABLE = frozenset(
+    {"missing-audio", "bad-audio", "truncated-audio", "unreadable-audio", "worker-died"}
+)
+
+
+def is_playable(case: Case) -> bool:
+    return case.clip.audio is not None and _UNREADABLE.isdisjoint(codes(case.flags))
+
+
+def how_many_fit(cases: Sequence[Case]) -> int:
+    """How many of the first cases there is room to play."""
+    longest, seconds = _PREVIEW.head + _PREVIEW.tail, 0.0
+    for count, case in enumerate(cases[:_MOST_CARDS]):
+        if is_playable(case):
+            seconds += min(longest, case.clip.measured.get("seconds", longest))
+        if seconds > _SECONDS:
+            return count
+    return min(len(cases), _MOST_CARDS)
+
+
+def make_players(clips: dict[int, Clip], compute: Compute) -> dict[int, Content]:
+    """By row, for those of the clips whose audio could be encoded."""
+    if not clips:
+        return {}
+    results = compute(Corpus.of(clips.values()), _PREVIEW, "Encoding previews")
+    return {
+        row: _player(clip, preview)
+        for (row, clip), (preview, _) in zip(clips.items(), results, strict=True)
+        if preview
+    }
+
+
+def _player(clip: Clip, preview: Arrays) -> Content:
+    url = "data:audio/mpeg;base64," + base64.b64encode(preview["mp3"].tobytes()).decode()
+    audio = tag("audio", controls="", aria_label=shortened(clip.id), src=url)
+    if not preview["is_left_out"]:
+        return audio
+    return audio, tag("small", f"The first {_PREVIEW.head:g} s, then the last {_PREVIEW.tail:g} s")
