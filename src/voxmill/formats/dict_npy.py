@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from voxmill.dsp.arrays import Ints
 from voxmill.formats.inert import MALFORMED, ForeignNameError, Inert, Unpickler, for_numpy_1
 from voxmill.formats.text import FileError, read_bytes
 
@@ -51,3 +52,17 @@ _STAND_INS = {
     **dict.fromkeys(("numpy.ndarray", "numpy.dtype", "numpy.core.multiarray._reconstruct"), Inert),
     "numpy.core.multiarray.scalar": _scalar,
 }
+
+
+def stored_integers(value: object) -> Ints | None:
+    """The array that a value of `read_dict` stands for, if it is one of integers."""
+    try:
+        if isinstance(value, Inert):
+            _, shape, kind, is_fortran, raw = value.state
+            dtype = np.dtype(kind.state[1] + kind.arguments[0])
+            array = np.frombuffer(raw, dtype).reshape(shape, order="F" if is_fortran else "C")
+        else:
+            array = np.array(value)
+    except MALFORMED:
+        return None
+    return array if array.dtype.kind in "iu" else None

@@ -1,0 +1,1 @@
+"""Folders that are ready to train on, whoever made them, read as their trainers read them."""

@@ -1,0 +1,94 @@
+"""What a reader of finished folders is."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+from msgspec.structs import replace
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.ledger import Ledger
+from voxmill.corpus.split import QUALIFIER
+from voxmill.corpus.table import Corpus
+from voxmill.sources.base import distinct_names
+from voxmill.steps.base import Arrays, Step
+from voxmill.targets.base import Item, Request, Target
+from voxmill.targets.finished.records import warn_of_runs
+from voxmill.targets.folder import OutputFolder
+
+
+class Finished(Target):
+    """A target whose sources are its own output. It judges, and never writes.
+
+    A subclass may name the real target as its second base, to have that one's rules. The methods
+    here then keep it from setting up phonemizers and models.
+    """
+
+    is_finished = True
+    has_loose_files: ClassVar[bool] = False
+    """Whether each clip has files of its own, which a user may have deleted on purpose."""
+
+    def __init__(self, request: Request, options: Any, ledger: Ledger) -> None:
+        Target.__init__(self, request, options, ledger)
+        self._stale: set[str] = set()
+        self._summary: dict[str, Any] = {}
+
+    @classmethod
+    @abstractmethod
+    def recognises(cls, path: Path) -> bool:
+        """Whether `path` is this trainer's data, whole or not, rather than sources for it."""
+
+    @abstractmethod
+    def clips(self, path: Path, prefix: str) -> Iterator[Clip]:
+        """Every clip of which any part is there, with `prefix` in front of its id."""
+
+    def summarise(self, corpus: Corpus) -> tuple[Corpus, Mapping[str, Any]]:
+        """Judge what concerns several clips. Gives those that stay, and the forecast."""
+        return corpus, {}
+
+    def read(self) -> Iterator[Clip]:
+        paths = list({path.resolve(): path for path in self.request.sources}.values())
+        for number, (path, name) in enumerate(zip(paths, distinct_names(paths), strict=True)):
+            warn_of_runs(path, self.ledger, may_lack_files=self.has_loose_files)
+            for clip in self.clips(path, name + QUALIFIER if len(paths) > 1 else ""):
+                yield replace(clip, dataset=number)
+
+    def measures(self, clip: Clip) -> Mapping[str, Step]:
+        return {}
+
+    def with_results(self, clip: Clip, results: Mapping[str, Arrays]) -> Clip:
+        found = Target.with_results(self, clip, results).measured
+        return replace(clip, measured=clip.measured | found)
+
+    def rules(self, clip: Clip) -> Iterator[Fault]:
+        return iter(())
+
+    def stale(self, clip_id: str, code: str, message: str) -> Fault:
+        """Of parts that disagree. The trainer keeps the clip, and learns the mistake."""
+        self._stale.add(clip_id)
+        return Fault(code, message, rejects=False)
+
+    def arrange(self, corpus: Corpus) -> Corpus:
+        corpus, summary = self.summarise(corpus)
+        if stale := [clip_id for clip_id in corpus.column("id") if clip_id in self._stale]:
+            message = (
+                f"The trainer will keep clips with stale or missing parts: {some(stale)}. Their "
+                "own warnings say what to make again."
+            )
+            self.ledger.warn("stale-part", message, strict=True)
+        seconds = sum(measured.get("seconds", 0) for measured in corpus.column("measured"))
+        self._summary = {"seconds": seconds, **summary}
+        return corpus
+
+    def forecast(self) -> Mapping[str, Any]:
+        return self._summary
+
+    def write(self, items: Iterator[Item], folder: OutputFolder) -> Mapping[str, Any]:
+        raise NotImplementedError("A finished folder is only checked.")
+
+
+def some(names: Iterable[object]) -> str:
+    """The first few, for a message."""
+    listed = list(map(str, names))
+    return ", ".join(listed[:5]) + (f" and {len(listed) - 5} more" if len(listed) > 5 else "")

@@ -1,0 +1,241 @@
+"""A GPT-SoVITS experiment folder, as s1 and s2 read it."""
+
+import itertools
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from voxmill.audio.sound import resampled_length
+from voxmill.audio.span import Span
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.ledger import Ledger
+from voxmill.formats.gpt_sovits import BERT, FEATURES, RATE, SPEAKERS, TEXTS, TOKENS, WAVS
+from voxmill.formats.text import FileError
+from voxmill.steps.base import Arrays, Step
+from voxmill.targets.base import Request
+from voxmill.targets.finished.base import some
+from voxmill.targets.finished.records import was_started, written
+from voxmill.targets.finished.sovits_parts import StoredTensor, Text, read_texts, read_width
+from voxmill.targets.finished.staged import Staged, Tokens, samples_for
+from voxmill.targets.finished.steps import StoredAudio
+from voxmill.targets.gpt_sovits import rules
+from voxmill.targets.gpt_sovits.options import SovitsOptions
+from voxmill.text.sovits.symbols import symbols
+
+_TOKEN_KINDS, _TOKEN_RATE, _HOP, _WAV_HEADER = 1024, 25, 640, 44
+# For each kind of tensor, the axis of its width, and the width that the trainers' models have.
+_WIDTHS = {FEATURES: (1, 768), BERT: (0, 1024), SPEAKERS: (1, 20480)}
+
+
+class FinishedSovits(Staged):
+    options_type = SovitsOptions
+    options: SovitsOptions
+    stages = ("s1", "s2")
+    has_loose_files = True
+
+    def __init__(self, request: Request, options: Any, ledger: Ledger) -> None:
+        super().__init__(request, options, ledger)
+        self._for_s2 = [FEATURES, SPEAKERS] if "Pro" in options.version else [FEATURES]
+        self._tensors: list[dict[str, tuple[StoredTensor, set[str]]]] = []  # For each folder.
+        self._widths: list[dict[str, int]] = []
+
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        has_part = any((path / name).exists() for name in (TEXTS, TOKENS, FEATURES, WAVS))
+        return has_part or bool(_unjoined(path)) or was_started(path, "gpt-sovits")
+
+    def clips(self, path: Path, prefix: str) -> Iterator[Clip]:
+        self._warn_of_parts(path)
+        texts: dict[str, Text] = {}
+        try:
+            texts = read_texts(path / TEXTS)
+        except FileError as error:
+            self.ledger.warn("missing-part", f"{error} Make it again.", path / TEXTS, strict=True)
+        table = self.read_table(path / TOKENS, texts, _TOKEN_KINDS)
+        wavs = _names(path / WAVS, "")
+        stored = {part: _names(path / part, ".pt") for part in (BERT, *self._for_s2)}
+        self._tensors.append(
+            {
+                part: (
+                    StoredTensor(str((path / part).absolute()), prefix),
+                    {prefix + n for n in own},
+                )
+                for part, own in stored.items()
+            }
+        )
+        self._widths.append({part: self._width(path, part, own) for part, own in stored.items()})
+        unlisted = {name for name in wavs | stored[FEATURES] if not name.startswith(".")}
+        speaker = self.request.reading.speaker or path.resolve().name
+        for name in dict.fromkeys([*texts, *table, *sorted(unlisted)]):
+            clip = Clip(id=prefix + name, source=str(path), speaker=speaker)
+            clip = self._with_text(self._with_tokens(clip, table.get(name)), texts.get(name))
+            with suppress(OSError):
+                clip = replace(clip, audio=Span.of(path / WAVS / name)) if name in wavs else clip
+            if not clip.audio:
+                message = f"It has no file in {WAVS}. Make it again."
+                self.unfound[clip.id, "s2"].append(Fault("missing-audio", message))
+            for part in (part for part in self._for_s2 if name not in stored[part]):
+                message = f"It has no file in {part}. Make it again."
+                self.unfound[clip.id, "s2"].append(Fault("missing-features", message))
+            yield clip
+
+    def _width(self, path: Path, part: str, names: set[str]) -> int:
+        """`prepare` takes models of other sizes if they fit each other, so its folders may."""
+        axis, usual = _WIDTHS[part]
+        ours = written(path)
+        files = (file for name in sorted(names) if (file := f"{part}/{name}.pt") in ours)
+        found = Counter(read_width(path / file, axis) for file in itertools.islice(files, 9))
+        width = usual if usual in found else max(found, key=found.__getitem__, default=None)
+        if width and width != usual:
+            message = f"The tensors in {part} are {width} wide, and the stock models take {usual}."
+            self.ledger.warn("version-differs", f"{message} Check the models you gave.", path)
+        return width or usual
+
+    def _warn_of_parts(self, path: Path) -> None:
+        if absent := [name for name in (WAVS, *self._for_s2) if not (path / name).is_dir()]:
+            message = f"s2 will not start without {some(absent)}. Prepare the folder again."
+            self.ledger.warn("missing-part", message, path, strict=True)
+        if parts := _unjoined(path):
+            message = (
+                f"No trainer reads {some(parts)}: the step was stopped before it joined its parts. "
+                "Run it again, or delete them if the table is whole."
+            )
+            self.ledger.warn("unfinished-run", message, path, strict=True)
+        if SPEAKERS not in self._for_s2 and (path / SPEAKERS).is_dir():
+            message = (
+                f"{SPEAKERS} was not checked, as {self.options.version} does not read it. If you "
+                "will train a Pro version, give --version."
+            )
+            self.ledger.warn("version-differs", message, path)
+
+    def _with_tokens(self, clip: Clip, tokens: Tokens | None) -> Clip:
+        if not tokens:
+            message = f"It has no row in {TOKENS}. Make its tokens again."
+            self.unfound[clip.id, "s1"].append(Fault("missing-codes", message))
+            return clip
+        faults = [tokens.fatal] if tokens.fatal else []
+        if tokens.lost:
+            self.unfound[clip.id, "s1"].append(tokens.lost)
+        elif not tokens.count:
+            faults += tokens.harms  # s1 parses a row before it looks at any limit.
+        elif tokens.harms:
+            self.harms[clip.id, "s1"] += tokens.harms
+        if tokens.is_repeated:
+            message = f"It has several rows in {TOKENS}, and s1 trains on each. Leave one."
+            faults.append(self.stale(clip.id, "repeated-name", message))
+        measured = {"tokens": tokens.count, "seconds": tokens.count / _TOKEN_RATE}
+        return replace(clip, source=tokens.source, measured=measured, faults=tuple(faults))
+
+    def _with_text(self, clip: Clip, text: Text | None) -> Clip:
+        if not text:
+            message = f"It has no row in {TEXTS}. Make its phones again, or delete its other parts."
+            return replace(clip, faults=(Fault("missing-text", message), *clip.faults))
+        if text.fault:
+            return replace(clip, source=text.source, faults=(text.fault, *clip.faults))
+        phones, version, faults = text.phones.split(" "), self.options.version, list(clip.faults)
+        if unknown := sorted(set(phones) - symbols("v1" if version == "v1" else "v2")):
+            message = (
+                f"{version} has no phone {some(map(repr, unknown))}. Make its phones again, or "
+                "check --version."
+            )
+            faults.append(Fault("unknown-phoneme", message))
+        if text.is_repeated:
+            message = f"It has several rows in {TEXTS}, and only the last counts. Leave one."
+            faults.append(self.stale(clip.id, "repeated-name", message))
+        return replace(
+            clip,
+            source=text.source,
+            language=text.language,
+            texts=(text.text,) if text.text.strip() else (),
+            phonemes=tuple(phones),
+            faults=tuple(faults),
+        )
+
+    def measures(self, clip: Clip) -> Mapping[str, Step]:
+        tensors = self._tensors[clip.dataset].items()
+        steps: dict[str, Step] = {part: step for part, (step, ids) in tensors if clip.id in ids}
+        return steps | ({"audio": StoredAudio()} if clip.audio else {})
+
+    def with_results(self, clip: Clip, results: Mapping[str, Arrays]) -> Clip:
+        clip = super().with_results(clip, results)
+        widths = self._widths[clip.dataset]
+        self._take_shape(clip, results, BERT, [widths[BERT], len(clip.phonemes)])
+        self._take_shape(clip, results, SPEAKERS, [1, widths.get(SPEAKERS)])
+        shape = self._take_shape(clip, results, FEATURES, [1, widths[FEATURES], None])
+        faults = [*clip.faults, *self._disagreements(clip, shape[-1] if shape else None)]
+        if clip.language == "zh" and BERT not in results:
+            message = f"It is Mandarin with no file in {BERT}, so s1 takes zeros. Make it again."
+            faults.append(self.stale(clip.id, "missing-features", message))
+        if (complaint := results.get("audio", {}).get("complaint")) is not None:
+            faults.append(Fault(str(complaint[0]), str(complaint[1]), rejects=False))
+        return replace(clip, faults=tuple(faults))
+
+    def _take_shape(
+        self, clip: Clip, results: Mapping[str, Arrays], part: str, wanted: list[int | None]
+    ) -> list[int] | None:
+        """That of a good tensor. A bad one is noted against the stage that reads it."""
+        if not (found := results.get(part)):
+            return None
+        if "problem" in found:
+            problem = str(found["problem"])
+        else:
+            shape: list[int] = found["shape"].tolist()
+            pairs = zip(shape, wanted, strict=False)
+            if len(shape) == len(wanted) and all(size in (None, own) for own, size in pairs):
+                return shape
+            needed = str(wanted).replace("None", "frames")
+            problem = f"Its file in {part} holds {shape}, not {needed}."
+            problem += f" It has {len(clip.phonemes)} phones." if part == BERT else ""
+        stage = "s1" if part == BERT else "s2"
+        self.harms[clip.id, stage].append(Fault("bad-features", f"{problem} Make it again."))
+        return None
+
+    def _disagreements(self, clip: Clip, frames: int | None) -> Iterator[Fault]:
+        expected, whose = (None, "") if frames is None else (frames // 2, FEATURES)
+        if "samples" in clip.measured:
+            samples = resampled_length(
+                int(clip.measured["samples"]), int(clip.measured["rate"]), RATE
+            )
+            if frames is not None and samples // _HOP - frames not in (0, 1):
+                message = (
+                    f"It has {frames} frames in {FEATURES}, and its audio {samples // _HOP}, so "
+                    "they are of different sounds. Make its features and tokens again."
+                )
+                self.harms[clip.id, "s2"].append(Fault("length-mismatch", message))
+                frames = None
+            if frames is None:
+                expected, whose = rules.count_tokens(samples), WAVS
+        if expected is not None and (count := clip.measured.get("tokens")) and count != expected:
+            message = f"It has {count:.0f} tokens, and its file in {whose} makes {expected}."
+            yield self.stale(clip.id, "length-mismatch", f"{message} Make its tokens again.")
+
+    def over_limits(self, clip: Clip, stage: str) -> Iterator[Fault]:
+        """Each stage takes the length from another part, and neither from the samples."""
+        if stage == "s1":
+            samples = 2 * samples_for(2 * int(clip.measured["tokens"]))
+        else:
+            samples = ((clip.audio.stamp.size if clip.audio else 0) - _WAV_HEADER) // 2
+        seen = replace(clip, measured={"samples_32k": samples, "seconds": max(samples, 0) / RATE})
+        if stage == "s1":
+            return rules.s1_drops(seen, self.options)
+        return rules.s2_drops(seen, self.options.version)
+
+
+def _unjoined(folder: Path) -> list[str]:
+    patterns = (name.replace(".", "-[0-9]*.") for name in (TEXTS, TOKENS))
+    return sorted(path.name for pattern in patterns for path in folder.glob(pattern))
+
+
+def _names(folder: Path, ending: str) -> set[str]:
+    found = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 - there may be millions
+    return {name.removesuffix(ending) for name in found if name.endswith(ending) and _is_text(name)}
+
+
+def _is_text(name: str) -> bool:
+    """A name that is not UTF-8 can be in no table."""
+    return name == name.encode(errors="replace").decode()

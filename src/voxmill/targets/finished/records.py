@@ -1,0 +1,77 @@
+"""What voxmill's own records in a folder say of the runs that wrote it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from voxmill.corpus.ledger import Ledger
+
+_RECORDS = ".voxmill"
+
+
+class _Run(msgspec.Struct):
+    """The part of `OutputFolder`'s listing that matters here."""
+
+    report: str
+    files: list[str] = []
+
+
+class _Account(msgspec.Struct):
+    summary: dict[str, Any] = {}
+
+
+def was_started(folder: Path, target: str) -> bool:
+    """Whether a run of that target has written here, or begun to."""
+    return any((folder / _RECORDS).glob(f"{target}*.json"))
+
+
+def warn_of_runs(folder: Path, ledger: Ledger, *, may_lack_files: bool) -> None:
+    for owner, run in _runs(folder):
+        if not (run and (folder / f"{run.report}.json").is_file()):
+            message = (
+                f"voxmill's {owner} run left no report, so it did not finish, and the files may be "
+                "a mix of old and new. Run it again."
+            )
+            ledger.warn("unfinished-run", message, folder, strict=True)
+            continue
+        traces = folder / _RECORDS / f"{owner}.staging", folder / f"{run.report}.failed.json"
+        if any(trace.exists() for trace in traces):
+            message = (
+                f"voxmill's latest {owner} run failed, was stopped or is still going, so the data "
+                "is that of an earlier one. Run it again."
+            )
+            ledger.warn("unfinished-run", message, folder)
+        data = (name for name in run.files if not name.endswith((".jpg", ".html", ".parquet")))
+        if gone := [name for name in data if not (folder / name).exists()]:
+            message = (
+                f"Of the files that voxmill wrote, {len(gone)} went missing, such as {gone[0]}. "
+                "Run it again."
+            )
+            ledger.warn("missing-part", message, folder, strict=not may_lack_files)
+
+
+def written(folder: Path) -> set[str]:
+    """The relative paths of the files that voxmill wrote."""
+    return {name for _, run in _runs(folder) if run for name in run.files}
+
+
+def summaries(folder: Path) -> Iterator[dict[str, Any]]:
+    """From the reports of the runs whose output is there."""
+    for _, run in _runs(folder):
+        try:
+            content = (folder / f"{run.report}.json").read_bytes() if run else b""
+            yield msgspec.json.decode(content, type=_Account).summary
+        except (OSError, ValueError):
+            continue  # `warn_of_runs` speaks of it.
+
+
+def _runs(folder: Path) -> Iterator[tuple[str, _Run | None]]:
+    for path in sorted((folder / _RECORDS).glob("*.json")):
+        if path.name.startswith("check-"):
+            continue  # It wrote a report, and no data.
+        try:
+            yield path.stem, msgspec.json.decode(path.read_bytes(), type=_Run)
+        except (OSError, ValueError):
+            yield path.stem, None

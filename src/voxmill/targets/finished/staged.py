@@ -1,0 +1,117 @@
+"""Finished folders that two stages train on, each from parts of its own."""
+
+from abc import abstractmethod
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.ledger import Ledger
+from voxmill.corpus.table import Corpus
+from voxmill.dsp.arrays import Ints
+from voxmill.formats.text import FileError
+from voxmill.formats.token_table import Row, read_rows
+from voxmill.steps.hubert import count_frames
+from voxmill.targets.base import Request
+from voxmill.targets.finished.base import Finished
+from voxmill.targets.transcribed import Transcribed, is_sound
+
+
+@dataclass(slots=True)
+class Tokens:
+    """What is known of a clip's semantic tokens."""
+
+    source: str
+    count: int = 0
+    lost: Fault | None = None
+    """Why the trainer will not find them."""
+    harms: list[Fault] = field(default_factory=list)
+    """What goes wrong if it does."""
+    fatal: Fault | None = None
+    """What stops it from reading the table."""
+    is_repeated: bool = False
+
+
+class Staged(Finished, Transcribed):
+    """Damage counts only where a stage gets as far as that clip."""
+
+    def __init__(self, request: Request, options: Any, ledger: Ledger) -> None:
+        super().__init__(request, options, ledger)
+        # By id and stage.
+        self.unfound: dict[tuple[str, str], list[Fault]] = defaultdict(list)
+        self.harms: dict[tuple[str, str], list[Fault]] = defaultdict(list)
+
+    @abstractmethod
+    def over_limits(self, clip: Clip, stage: str) -> Iterator[Fault]:
+        """The real target's rules, for a clip whose parts that stage has found."""
+
+    def drops(self, clip: Clip, stage: str) -> Iterator[Fault]:
+        yield from self.unfound.get((clip.id, stage)) or self.over_limits(clip, stage)
+
+    def rules(self, clip: Clip) -> Iterator[Fault]:
+        if is_sound(clip):
+            reached = (stage for stage in self.stages if not any(self.drops(clip, stage)))
+            harms = [fault for stage in reached for fault in self.harms.get((clip.id, stage), ())]
+            yield from harms or self.limits(clip)
+
+    def summarise(self, corpus: Corpus) -> tuple[Corpus, Mapping[str, Any]]:
+        return corpus, {"stages": self.count_by_stage(corpus)}
+
+    def read_table(self, path: Path, known: Container[str], kinds: int | None) -> dict[str, Tokens]:
+        """A `.tsv` of tokens, by the names that the other parts have."""
+        table: dict[str, Tokens] = {}
+        try:
+            for row in read_rows(path):
+                name = row.read_as if row.read_as and row.read_as in known else row.name
+                if name == "item_name" and name not in known:
+                    continue  # The header of a part that was appended.
+                tokens = tokens_of(row.tokens(), f"{path}:{row.number}", kinds)
+                tokens.lost = _lost(row, name)
+                tokens.fatal = Fault(*row.problem) if row.problem else None
+                if (earlier := table.get(name)) and not earlier.lost:
+                    tokens.harms += earlier.harms
+                    tokens.is_repeated = True
+                table[name] = tokens
+                if row.is_header and tokens.lost:
+                    self.ledger.warn("no-header", tokens.lost.message, path, strict=True)
+        except FileError as error:
+            self.ledger.warn("missing-part", f"{error} Make it again.", path, strict=True)
+        return table
+
+
+def tokens_of(values: Ints | None, source: str, kinds: int | None) -> Tokens:
+    if values is None or values.ndim != 1 or not values.size:
+        message = "Its semantic tokens are empty, or not a plain row of integers. Make them again."
+        return Tokens(source, harms=[Fault("bad-codes", message)])
+    return Tokens(source, len(values), harms=list(range_faults(values, kinds, "semantic tokens")))
+
+
+def range_faults(values: Ints, kinds: int | None, what: str) -> Iterator[Fault]:
+    least, most = int(values.min()), int(values.max())
+    if least < 0 or (kinds and most >= kinds):
+        allowed = f"0 to {kinds - 1}" if kinds else "0 and up"
+        message = f"Its {what} run from {least} to {most}, outside {allowed}. Make them again."
+        yield Fault("bad-codes", message)
+
+
+@cache
+def samples_for(frames: int) -> int:
+    """The fewest, at 16 kHz, of which HuBERT makes so many frames. The rules go by samples."""
+    return bisect_left(range(2**31 - 1), frames, key=count_frames)
+
+
+def _lost(row: Row, name: str) -> Fault | None:
+    if row.is_header:
+        return Fault(
+            "no-header",
+            f"The table of tokens has no header, so the trainer takes the row of {name} for one. "
+            "Put the line item_name<TAB>semantic_audio in front.",
+        )
+    if row.read_as != name:
+        found = repr(row.read_as) if row.read_as else "a number or a missing value"
+        return Fault("misread-name", f"pandas reads the name {name!r} as {found}. Rename the clip.")
+    return None

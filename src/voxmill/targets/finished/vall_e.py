@@ -1,0 +1,131 @@
+"""Folders of `.qnt.pt` and `.phn.txt` files, as enhuiz/vall-e reads them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.ledger import Ledger
+from voxmill.corpus.table import Corpus
+from voxmill.formats import vall_e as layout
+from voxmill.sources.listing import AUDIO
+from voxmill.sources.phones import read_phones
+from voxmill.steps.base import Arrays, Step
+from voxmill.steps.encodec import CODEBOOKS, LARGEST_CODE
+from voxmill.targets.base import Request
+from voxmill.targets.finished.base import Finished
+from voxmill.targets.finished.records import was_started
+from voxmill.targets.finished.steps import CodeFacts
+from voxmill.targets.finished.walk import files_under
+from voxmill.targets.transcribed import is_sound
+from voxmill.targets.vall_e import VallE
+
+_FRAME_RATE = 75
+
+
+class FinishedVallE(Finished, VallE):
+    has_loose_files = True
+
+    def __init__(self, request: Request, options: Any, ledger: Ledger) -> None:
+        super().__init__(request, options, ledger)
+        self._by_speaker: dict[str, dict[tuple[str, ...], str]] = defaultdict(dict)
+
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        has_phones = has_audio = False
+        for _, name in files_under(path):
+            if name.endswith(layout.CODES):
+                return True
+            has_phones |= name.endswith(layout.PHONES)
+            has_audio |= name.lower().endswith(tuple(AUDIO))
+        return (has_phones and not has_audio) or was_started(path, "vall-e")
+
+    def clips(self, path: Path, prefix: str) -> Iterator[Clip]:
+        endings = layout.CODES, layout.PHONES
+        files = sorted(Path(*found) for found in files_under(path) if found[1].endswith(endings))
+        codes = {file: _phones_of(file) for file in files if layout.is_codes(file.name)}
+        sharers, present = Counter(codes.values()), set(files)
+        for file in files:
+            if file in sharers:
+                continue
+            ending = layout.CODES if file in codes else layout.PHONES
+            name = prefix + file.relative_to(path).as_posix().removesuffix(ending)
+            clip = Clip(id=name, source=str(file), speaker=file.absolute().parent.name)
+            if file not in codes:
+                if file.with_name(file.name.removesuffix(ending) + layout.CODES) not in codes:
+                    message = f"It has no {layout.CODES}. Encode it, or delete its phones."
+                    yield replace(clip, faults=(Fault("missing-codes", message),))
+                continue
+            self._by_speaker[clip.speaker][file.parts] = clip.id
+            phones: tuple[str, ...] = ()
+            if codes[file] in present:
+                phones, faults = read_phones(str(codes[file]), "utf-8")
+            else:
+                message = (
+                    f"The trainer will not start without {codes[file].name}: it cuts a name at its "
+                    "first dot. Add that file, or delete the codes."
+                )
+                faults = [Fault("missing-text", message)]
+            if sharers[codes[file]] > 1 and file.name.count(".") > layout.CODES.count("."):
+                message = f"It shares {codes[file].name} with another clip. Take out the dots."
+                faults.append(self.stale(clip.id, "repeated-name", message))
+            yield replace(clip, codes=str(file), phonemes=phones, faults=tuple(faults))
+
+    def measures(self, clip: Clip) -> Mapping[str, Step]:
+        return {"codes": CodeFacts()} if clip.codes else {}
+
+    def with_results(self, clip: Clip, results: Mapping[str, Arrays]) -> Clip:
+        clip = super().with_results(clip, results)
+        if not (codes := results.get("codes")):
+            return clip
+        measured = clip.measured | {"seconds": clip.measured["frames"] / _FRAME_RATE}
+        return replace(clip, measured=measured, faults=(*clip.faults, *_code_faults(codes)))
+
+    def rules(self, clip: Clip) -> Iterator[Fault]:
+        if is_sound(clip) and "seconds" in clip.measured:
+            yield from self.limits(clip)
+
+    def summarise(self, corpus: Corpus) -> tuple[Corpus, Mapping[str, Any]]:
+        """The trainer splits the files before it filters them, so no rejection moves the split."""
+        rows = {clip_id: row for row, clip_id in enumerate(corpus.column("id"))}
+        self._splits = {"train": [], "valid": []}
+        lone: dict[int, Fault] = {}
+        for speaker, ids in self._by_speaker.items():
+            pool = 0  # Validation may take its prompts from training, but not the reverse.
+            for split, paths in zip(self._splits.values(), layout.split(ids), strict=True):
+                own = [rows[ids[path]] for path in paths if ids[path] in rows]
+                split.extend(own)
+                if (pool := pool + len(own)) < self.options.min_speaker_clips:
+                    lone |= dict.fromkeys(own, self._lone(speaker))
+        faults = self._unseen_phonemes(corpus) | lone
+        for row, clip in zip(faults, corpus.take(list(faults)), strict=True):
+            self.ledger.judge(clip, [faults[row]])
+        for split in self._splits.values():
+            split[:] = (row for row in split if row not in faults)
+        self._warn_if_small()
+        splits = {name: {"items": len(own)} for name, own in self._splits.items()}
+        return corpus.take([row for row in rows.values() if row not in faults]), {"splits": splits}
+
+    def _lone(self, speaker: str) -> Fault:
+        return Fault(
+            "lone-speaker",
+            f"{speaker!r} has fewer than {self.options.min_speaker_clips} usable training clips, "
+            "so there is no prompt. Add more, or move it to its speaker's folder.",
+        )
+
+
+def _phones_of(codes: Path) -> Path:
+    return codes.with_name(codes.name.partition(".")[0] + layout.PHONES)
+
+
+def _code_faults(codes: Arrays) -> Iterator[Fault]:
+    fix = "Encode it again, with EnCodec at 24 kHz and 6 kbps."
+    if (rows := int(codes["codebooks"])) != CODEBOOKS:
+        yield Fault("codebook-mismatch", f"Its codes have {rows} rows, not {CODEBOOKS}. {fix}")
+    if (largest := int(codes["largest"].max())) > LARGEST_CODE:
+        yield Fault("bad-codes", f"Its codes reach {largest}, over {LARGEST_CODE}. {fix}")
+    if (kind := str(codes["type"])) != "int64":
+        yield Fault("bad-codes", f"Its codes are {kind}, and the models take only int64. {fix}")
