@@ -16,8 +16,8 @@ _FRAME, _HOP = 256, 64
 _WINDOW = cosine_window(_FRAME, 0.5, -0.5)
 # 16 bands from 190 Hz to 3.3 kHz, which a resampler to 8 kHz leaves alone.
 _BAND_EDGES = np.array([6, 9, 12, 15, 18, 22, 26, 31, 36, 42, 49, 56, 64, 73, 83, 94, 106])
-_FOLDED_FRAMES, _RHYTHMS = 128, slice(1, 17)  # About 1 to 16 Hz.
-_BANDS_APART = 3
+_FOLDED_FRAMES, _RHYTHMS = 192, slice(1, 17)  # 0.65 to 10 Hz: slow swells survive codecs best.
+_BANDS_APART = 5
 # Related bits are dealt apart, so that any few bytes make a well-spread key.
 _DEALT = np.arange(8 * PRINT_BYTES) * 101 % (8 * PRINT_BYTES)
 

@@ -16,20 +16,20 @@ from voxmill.steps.fingerprint import RECORD, Fingerprint, Sketch
 
 _MOST_BITS = 80
 _MOST_PADDING = round(0.35 * PRINT_RATE)  # At 8 kHz, MP3 and AAC add up to a quarter of a second.
-_LEAST_CORRELATION = 0.88
+_LEAST_CORRELATION = 0.85
 _SKETCHES_IN_MEMORY = 2**26  # Bytes.
 
 
 def find_duplicates(corpus: Corpus, compute: Compute) -> list[list[int]]:
     """Groups of two or more rows that are one take. A clip that cannot be read is in none."""
-    rows = np.flatnonzero([clip.audio is not None for clip in corpus])
+    rows: Ints = np.flatnonzero([clip.audio is not None for clip in corpus])
     if len(rows) < 2:
         return []
     rows, records = _fingerprints(corpus, rows, compute)
     # Identical audio is one sound from here on, and sounds are in an order of their own.
     distinct, firsts, sounds = np.unique(records, return_index=True, return_inverse=True)
     takes = np.arange(len(distinct))
-    if len(pairs := candidates(distinct.view(RECORD))):
+    if len(pairs := _candidates(distinct.view(RECORD))):
         suspects = np.unique(pairs)
         with _sketches(corpus, rows[firsts[suspects]], compute) as sketch:
             takes[suspects] = suspects[_confirmed(np.searchsorted(suspects, pairs), sketch)]
@@ -41,7 +41,7 @@ def find_duplicates(corpus: Corpus, compute: Compute) -> list[list[int]]:
     return list(groups.values())
 
 
-def candidates(records: Array) -> Ints:
+def _candidates(records: Array) -> Ints:
     """Pairs of records that may be one take, the likeliest first."""
     bits = np.ascontiguousarray(records["bits"])
     pairs = close_pairs(bits, records["samples"].astype(np.int64), _MOST_BITS, _MOST_PADDING)
@@ -51,7 +51,7 @@ def candidates(records: Array) -> Ints:
 def _is_one_take(one: Array, other: Array) -> bool:
     best, elsewhere = correlation(one, other)
     # A hum or a held tone matches at any lag, which proves nothing.
-    return best >= _LEAST_CORRELATION and 1 - best < (1 - elsewhere) / 2
+    return best >= _LEAST_CORRELATION and 1 - best < (1 - elsewhere) / 4
 
 
 def _fingerprints(corpus: Corpus, rows: Ints, compute: Compute) -> tuple[Ints, Array]:

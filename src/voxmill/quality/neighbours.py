@@ -22,26 +22,28 @@ def close_pairs(bits: Array, lengths: Ints, most_bits: int, most_length: int) ->
     A crowd of like rows gets a few pairs for each row, and those that hold it together.
     """
     count = len(bits)
-    labels, paired = np.arange(count), np.zeros(count, np.int64)
-    known = np.empty(0, np.int64)
+    labels: Ints = np.arange(count)
+    paired = np.zeros(count, np.int64)
+    known: Ints = np.array([count**2])  # Pairs as sorted numbers, and an end mark.
     for pairs in _sorted_neighbours(bits, most_bits):
         one, other = pairs.T
         wanted = np.minimum(paired[one], paired[other]) < _PAIRS_EACH
         wanted |= labels[one] != labels[other]
         wanted &= np.abs(lengths[one] - lengths[other]) <= most_length
-        codes = np.sort(pairs[wanted], axis=1) @ np.array([count, 1])
-        if len(codes := codes[~np.isin(codes, known, assume_unique=True)]):
-            known = np.concatenate([known, codes])
+        codes = np.sort((np.minimum(one, other) * count + np.maximum(one, other))[wanted])
+        if len(codes := codes[known[np.searchsorted(known, codes)] != codes]):
+            known = np.insert(known, np.searchsorted(known, codes), codes)
             new = np.stack(np.divmod(codes, count), axis=1)
             paired += np.bincount(new.ravel(), minlength=count)
             labels = _joined(labels, new)
-    return np.stack(np.divmod(np.sort(known), count), axis=1)
+    return np.stack(np.divmod(known[:-1], count), axis=1)
 
 
 def distances(one: Array, other: Array) -> Ints:
     """How many bits differ, row by row."""
     words = np.bitwise_count(one.view(np.uint64) ^ other.view(np.uint64))
-    return sum(words.T[1:], words.T[0].astype(np.int16))  # Quicker than a sum along short rows.
+    total: Ints = sum(words.T[1:], words.T[0].astype(np.int16))  # NumPy is slow along short rows.
+    return total
 
 
 def _sorted_neighbours(bits: Array, most_bits: int) -> Iterator[Ints]:
