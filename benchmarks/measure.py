@@ -24,7 +24,7 @@ class Usage:
     worker_mb: float
 
 
-def run(command, *, cwd=None, cores=None, output=os.devnull):
+def run(command, *, cwd=None, cores=None, output=os.devnull, passing=(0,)):
     """`cores` confines the command to that many. Memory is sampled 20 times a second."""
     me = psutil.Process()
     before, start, peaks = me.cpu_times(), time.perf_counter(), {}
@@ -43,7 +43,7 @@ def run(command, *, cwd=None, cores=None, output=os.devnull):
                 status = process.wait(0.05)
                 break
         seconds, after = time.perf_counter() - start, me.cpu_times()
-        if status:
+        if status not in passing:
             log.seek(0)
             sys.exit(f"{command} failed:\n{log.read().decode(errors='replace')[-2000:]}")
     cpu = sum(after[2:4]) - sum(before[2:4])

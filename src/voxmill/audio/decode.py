@@ -29,7 +29,8 @@ def decode(span: Span) -> Sound:
             raise _undecodable("the file is empty")
         if not is_plain:
             require_whole(file)
-    return _checked(_with_soundfile(span) if is_plain else _with_ffmpeg(span, is_wav), span)
+    sound = _checked(_with_soundfile(span) if is_plain else _with_ffmpeg(span, is_wav), span)
+    return sound if span.gain == 1 else Sound(sound.samples * span.gain, sound.rate)
 
 
 def count_channels(path: str) -> int | None:

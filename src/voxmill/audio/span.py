@@ -29,6 +29,7 @@ class Span(msgspec.Struct, frozen=True):
     start: float = 0.0
     duration: float | None = None
     channel: int | None = None
+    gain: float = 1.0
 
     @classmethod
     def of(

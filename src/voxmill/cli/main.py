@@ -39,6 +39,10 @@ class _Prepare(_LazyGroup):
     module = "voxmill.cli.prepare"
 
 
+class _Check(_LazyGroup):
+    module = "voxmill.cli.check"
+
+
 class _Compat(_LazyGroup):
     module = "voxmill.cli.compat"
 
@@ -46,6 +50,7 @@ class _Compat(_LazyGroup):
 app = typer.Typer(no_args_is_help=True, **PLAIN)
 for _name, _group, _help in (
     ("prepare", _Prepare, "Write a trainer's data, with an account of every clip."),
+    ("check", _Check, "Say what a trainer would drop, and which clips would hurt it."),
     ("compat", _Compat, "Stand in for a trainer's own preparation script."),
 ):
     app.add_typer(typer.Typer(), name=_name, cls=_group, help=_help, no_args_is_help=True)

@@ -1,5 +1,6 @@
 """`voxmill prepare`: a command for each target."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,13 +13,15 @@ from voxmill.cli.terminal import show_run
 from voxmill.errors import UsageError
 from voxmill.options import DeviceOptions, ReadOptions, RunOptions, take
 from voxmill.pipeline.prepare import run
+from voxmill.quality.options import CurationOptions
+from voxmill.targets.base import Target
 from voxmill.targets.registry import TARGETS
 
 names = TARGETS.names
 
 
 @dataclass(frozen=True)
-class _Places:
+class Places:
     sources: list[Path] = field(default_factory=list)
     out: Path | None = None
 
@@ -27,7 +30,7 @@ def command(name: str) -> Callable[..., None]:
     target = TARGETS.load(name)
 
     def prepare(options: dict[str, Any]) -> None:
-        places, quiet = take(_Places, options), take(CallOptions, options).quiet
+        places, quiet = take(Places, options), take(CallOptions, options).quiet
         if (out := places.out) is None:
             raise UsageError("Name the output folder with --out DIR.")
         show_run(lambda bars: run(name, target, places.sources, out, options, bars), quiet=quiet)
@@ -35,7 +38,14 @@ def command(name: str) -> Callable[..., None]:
     parameters = [
         parameter("sources", list[Path] | None, typer.Argument(help="What to read.")),
         parameter("out", Path | None, typer.Option("--out", help="The output folder [required].")),
-        *flags(target.options_type, *[DeviceOptions] * target.uses_models),
-        *flags(ReadOptions, RunOptions, CallOptions),
+        *target_flags(target),
     ]
     return command_of(prepare, parameters, target.__doc__)
+
+
+def target_flags(target: type[Target]) -> list[inspect.Parameter]:
+    own = flags(target.options_type, *[DeviceOptions] * target.uses_models)
+    # Another package's target may have a --max-seconds of its own.
+    taken = {flag.name for flag in own}
+    curation = [flag for flag in flags(CurationOptions) if flag.name not in taken]
+    return [*own, *curation, *flags(ReadOptions, RunOptions, CallOptions)]

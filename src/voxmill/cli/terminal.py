@@ -6,18 +6,20 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from voxmill.corpus.ledger import Ledger
-from voxmill.pipeline.stages import NothingWrittenError, Progress
+from voxmill.pipeline.passes import Progress
+from voxmill.pipeline.stages import NothingWrittenError
 from voxmill.report.account import Report
 from voxmill.report.summary import summarise
 
 _T = TypeVar("_T")
 
 
-def show_run(run: Callable[[Progress], Report], *, quiet: bool) -> None:
+def show_run(run: Callable[[Progress], Report], *, quiet: bool) -> Report:
     with _bars(enabled=not quiet and sys.stderr.isatty()) as progress:
         report = run(progress)
     if not quiet:
         _print(summarise(report))
+    return report
 
 
 def show_entries(ledger: Ledger) -> None:

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from voxmill.errors import UsageError
 from voxmill.formats.diffsinger.inheritance import load_chain
 from voxmill.options import DeviceOptions
+from voxmill.pipeline.passes import Progress
 from voxmill.pipeline.prepare import run
-from voxmill.pipeline.stages import Progress
 from voxmill.report.account import Report
 from voxmill.targets.diffsinger.options import AnalysisOptions
 from voxmill.targets.diffsinger.target import DiffSinger
@@ -33,4 +33,11 @@ def call(options: dict[str, Any], progress: Progress) -> Report:
         raise UsageError(f"{config} has no binary_data_dir. Set it to the output folder.")
     if Path("scripts/binarize.py").is_file():  # The original is run in the checkout.
         options = {"trainer_dir": Path.cwd()} | options
-    return run("diffsinger", _Binarizer, (), str(out), options | {"force": True}, progress)
+    return run(
+        "diffsinger",
+        _Binarizer,
+        (),
+        str(out),
+        options | {"force": True, "quality": False},
+        progress,
+    )

@@ -17,8 +17,8 @@ from voxmill.errors import UsageError
 from voxmill.formats import vall_e
 from voxmill.formats.fish_speech import Shard, encode_sentence
 from voxmill.options import take
+from voxmill.pipeline.passes import Progress
 from voxmill.pipeline.prepare import run
-from voxmill.pipeline.stages import Progress
 from voxmill.report.account import Report
 from voxmill.sources.bars import BarList
 from voxmill.sources.base import require_exists
@@ -51,7 +51,7 @@ def call(options: dict[str, Any], progress: Progress) -> Report:
     flags = take(Flags, options)
     if flags.shard_size < 0:
         raise UsageError(f"--shard-size must be 0 or more, not {flags.shard_size}.")
-    options |= {"text_extension": flags.text_extension or [".txt"], "force": True}
+    options |= {"text_extension": flags.text_extension or [".txt"], "force": True, "quality": False}
     options["shard_size"] = flags.shard_size
     return run("fish-speech", _Builder, flags.input, flags.output, options, progress)
 

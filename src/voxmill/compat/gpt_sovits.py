@@ -15,8 +15,8 @@ from voxmill.formats.text import read_lines
 from voxmill.models.codebook import Codebook
 from voxmill.models.files import locate_file
 from voxmill.options import take
+from voxmill.pipeline.passes import Progress
 from voxmill.pipeline.prepare import run
-from voxmill.pipeline.stages import Progress
 from voxmill.report.account import Report
 from voxmill.sources.base import require_exists
 from voxmill.sources.combine import reject_repeats
@@ -58,7 +58,12 @@ def call(options: dict[str, Any], progress: Progress) -> Report:
         raise UsageError(f"--nproc must be at least 1, not {flags.nproc}.")
     if not (flags.opt / layout.FEATURES).is_dir():
         raise UsageError(f"--opt: {flags.opt} has no {layout.FEATURES}. Make the features first.")
-    options |= {"s2g": flags.pretrained_s2g, "header": flags.header, "force": True}
+    options |= {
+        "s2g": flags.pretrained_s2g,
+        "header": flags.header,
+        "force": True,
+        "quality": False,
+    }
     options |= {"device": flags.device, "device_id": flags.device_id}
     options["workers_per_device"] = flags.nproc
     listing = require_exists(flags.inp_list)

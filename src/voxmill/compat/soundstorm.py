@@ -14,8 +14,8 @@ from voxmill.errors import UsageError
 from voxmill.formats.dict_npy import dict_bytes
 from voxmill.formats.names import portable_stems
 from voxmill.options import take
+from voxmill.pipeline.passes import Progress
 from voxmill.pipeline.prepare import run
-from voxmill.pipeline.stages import Progress
 from voxmill.report.account import Report
 from voxmill.sources.base import require_exists
 from voxmill.sources.soundstorm import SPLITS, SoundStormTexts
@@ -54,7 +54,7 @@ def call(options: dict[str, Any], progress: Progress) -> Report:
         options.pop(name, None)
     folders = flags.train_txt_dir, flags.dev_txt_dir, flags.test_txt_dir
     files = [require_exists(folder / f"txt_{flags.rank}_{flags.nshard}.npy") for folder in folders]
-    options |= {"workers": flags.num_cpu, "force": True}
+    options |= {"workers": flags.num_cpu, "force": True, "quality": False}
     return run("soundstorm-phones", _Phones, files, flags.dump_dir.expanduser(), options, progress)
 
 

@@ -62,5 +62,7 @@ class Clip(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     curves: dict[str, Curve] = {}
     measured: dict[str, float] = {}
     """The scalar results of the target's measuring steps."""
+    take: str = ""
+    """Where it has copies, the first of all their ids."""
     faults: tuple[Fault, ...] = ()
-    """Those that the source found."""
+    """Those that the source found; after the rules, all of its warnings."""

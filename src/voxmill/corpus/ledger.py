@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from voxmill.corpus.clip import Clip, Fault
 
+_SELECTED_OUT = ("not-selected", "duplicate")
+
 
 @dataclass(frozen=True, slots=True)
 class Entry:
@@ -29,6 +31,11 @@ class Ledger:
     @property
     def kept(self) -> int:
         return self.clips_in - len(self.rejected)
+
+    def losses(self) -> list[Entry]:
+        """What fails a strict run. A clip that the user's own selection left out does not."""
+        unasked = (entry for entry in self.rejected if entry.code not in _SELECTED_OUT)
+        return [*unasked, *self.strict_warnings]
 
     def judge(self, clip: Clip, faults: Sequence[Fault]) -> bool:
         """Record the clip's faults, and say whether it stays. It is rejected once, for them all."""

@@ -24,7 +24,8 @@ class Keys:
         if step.audio_format():
             if (span := clip.audio) is None:
                 raise ClipError("missing-audio", "The clip has no audio. Add it.")
-            audio = self._file_digest(span), span.start, span.duration, span.channel
+            gain = [span.gain] * (span.gain != 1)
+            audio = self._file_digest(span), span.start, span.duration, span.channel, *gain
         earlier = {name: self.of(other, clip) for name, other in dependencies(step).items()}
         return digest(self.identity(step), audio, step.labels(clip), earlier)
 

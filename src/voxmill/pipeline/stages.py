@@ -1,21 +1,18 @@
-"""The stages of a run: measure, judge, arrange, compute, write."""
+"""The stages of a run: screen, arrange, fit, compute, write, report."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
-from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.table import Corpus
 from voxmill.errors import VoxmillError
-from voxmill.pipeline.runner import Outcome, Runner
+from voxmill.pipeline.passes import Passes
+from voxmill.pipeline.screening import Screening
+from voxmill.quality.selection import reference_clips
 from voxmill.report.account import Report, write_report
-from voxmill.steps.base import Arrays, Step
+from voxmill.report.page import render_page
 from voxmill.targets.base import Item, Target
 from voxmill.targets.folder import OutputFolder
-
-Progress: TypeAlias = Callable[[Iterator[Outcome], str, int], Iterable[Outcome]]
-"""Passes a stage's outcomes through, given its title and their number."""
 
 
 class NothingWrittenError(VoxmillError):
@@ -27,32 +24,25 @@ class NothingWrittenError(VoxmillError):
 
 
 class Stages:
-    """One run of a target over a corpus."""
+    """One run of a target over a corpus. Making one screens the clips."""
 
     def __init__(
-        self, name: str, target: Target, runner: Runner, progress: Progress, *, strict: bool
+        self, name: str, target: Target, corpus: Corpus, screening: Screening, passes: Passes
     ) -> None:
-        self._name = name
-        self._target = target
-        self._ledger = target.ledger
-        self._runner = runner
-        self._progress = progress
-        self._strict = strict
-        self._steps: dict[str, dict[str, int]] = defaultdict(lambda: {"computed": 0, "cached": 0})
-        self._fitted_on: set[Step] = set()
+        self._name, self._target, self._ledger, self._passes = name, target, target.ledger, passes
+        self._everyone, self._kept = screening.run(corpus, passes)
         self._items_offered = 0
 
-    def run(self, corpus: Corpus, folder: OutputFolder) -> Report:
-        kept = Corpus.of(self._measure_and_judge(corpus))
+    def write(self, folder: OutputFolder, *, strict: bool) -> Report:
         summary: Mapping[str, Any] = {}
         try:
-            self._require_usable()
-            arranged = self._target.arrange(kept)
-            self._require_usable()
-            self._target.fit(arranged, self._compute)
+            self._require_usable(strict)
+            self._kept = self._target.arrange(self._kept)
+            self._require_usable(strict)
+            self._target.fit(self._kept, self._passes.compute)
             expected = self._ledger.kept
-            summary = self._target.write(self._items(arranged), folder) or {}
-            self._require_usable()
+            summary = self._target.write(self._items(), folder) or {}
+            self._require_usable(strict)
         except VoxmillError as error:
             raise self._give_up(error, summary, folder) from None
         if self._items_offered != expected:
@@ -60,50 +50,40 @@ class Stages:
                 f"The {self._name} target wrote {self._items_offered} of {expected} clips."
             )
         report = self._report(folder.path / f"{folder.report_stem}.json", summary, written=True)
-        write_report(report, folder.stage)
+        self._stage(report, folder)
         folder.publish()
         return report
 
-    def _measure_and_judge(self, corpus: Corpus) -> Iterator[Clip]:
-        outcomes = self._runner.run(corpus, self._target.measures)
-        for outcome in self._progress(outcomes, "Measuring", len(corpus)):
-            self._count(outcome, is_writing=False)
-            clip = self._target.with_results(outcome.clip, outcome.results)
-            if self._ledger.judge(clip, [*clip.faults, *outcome.faults, *self._target.rules(clip)]):
-                yield clip
+    def check(self, folder: OutputFolder | None) -> Report:
+        """Stop where `write` would start on the models. Only the report goes into `folder`."""
+        summary: dict[str, Any] = {"check": True}
+        try:
+            self._require_usable(strict=False)
+            self._kept = self._target.arrange(self._kept)
+            summary |= self._target.forecast()
+        except VoxmillError as error:
+            self._ledger.warn("cannot-train", str(error), strict=True)
+        summary["passed"] = not self._ledger.losses() and not any(
+            entry.code == "partly-dropped" for entry in self._ledger.warnings
+        )
+        path = folder.path / f"{folder.report_stem}.json" if folder else Path()
+        report = self._report(path, summary, written=False)
+        if folder:
+            self._stage(report, folder)
+            folder.publish()
+        return report
 
-    def _compute(
-        self, corpus: Corpus, step: Step, title: str
-    ) -> Iterator[tuple[Arrays | None, list[Fault]]]:
-        self._fitted_on.add(step)
-        outcomes = self._runner.run(corpus, lambda _: {"result": step})
-        for outcome in self._progress(outcomes, title, len(corpus)):
-            self._count(outcome, is_writing=False)
-            yield outcome.results.get("result"), outcome.faults
-
-    def _items(self, corpus: Corpus) -> Iterator[Item]:
-        outcomes = self._runner.run(corpus, self._target.steps)
-        for outcome in self._progress(outcomes, "Writing", len(corpus)):
-            self._count(outcome, is_writing=True)
+    def _items(self) -> Iterator[Item]:
+        for outcome in self._passes.run(self._kept, self._target.steps, "Writing"):
             self._items_offered += 1
             if self._ledger.judge(outcome.clip, outcome.faults):
                 yield outcome.clip, outcome.results
 
-    def _count(self, outcome: Outcome, *, is_writing: bool) -> None:
-        """Tally the steps. A result that is fetched again for writing is not a second hit."""
-        for step in outcome.found:
-            if not is_writing or not (
-                step in self._fitted_on or step in self._target.measures(outcome.clip).values()
-            ):
-                self._steps[step.name]["cached"] += 1
-        for step in outcome.stored:
-            self._steps[step.name]["computed"] += 1
-
-    def _require_usable(self) -> None:
+    def _require_usable(self, strict: bool) -> None:
         ledger = self._ledger
         if not ledger.kept:
             raise VoxmillError("No clip is usable." if ledger.clips_in else "There are no clips.")
-        if self._strict and (faults := [*ledger.rejected, *ledger.strict_warnings]):
+        if strict and (faults := ledger.losses()):
             codes = ", ".join(dict.fromkeys(entry.code for entry in faults))
             raise VoxmillError(f"--strict allows none of these: {codes}.")
 
@@ -115,12 +95,20 @@ class Stages:
         name = folder.report_stem + (".failed.json" if has_output else ".json")
         report = self._report(folder.path / name, summary, written=False)
         folder.discard()
-        write_report(report, folder.stage)
+        self._stage(report, folder)
         folder.publish(replace_output=not has_output)
         return NothingWrittenError(f"{error} No data was written. Report: {report.path}", report)
 
+    def _stage(self, report: Report, folder: OutputFolder) -> None:
+        write_report(report, folder.stage)
+        page = render_page(report, self._everyone, self._passes.compute)
+        folder.stage(report.path.with_suffix(".html").name).write_bytes(page)
+
     def _report(self, path: Path, summary: Mapping[str, Any], *, written: bool) -> Report:
         ledger = self._ledger
+        if "quality" in (steps := self._passes.tally()):
+            rejected = {entry.id for entry in ledger.rejected}
+            summary = {**summary, "reference_clips": reference_clips(self._kept, rejected)}
         return Report(
             path=path,
             target=self._name,
@@ -129,6 +117,6 @@ class Stages:
             kept=ledger.kept,
             rejected=ledger.rejected,
             warnings=ledger.warnings,
-            steps=dict(sorted(self._steps.items())),
+            steps=steps,
             summary=summary,
         )

@@ -19,7 +19,7 @@ class Report:
     """The account of a run. `clips_in` equals `kept` plus the number `rejected`."""
 
     path: Path
-    """Of the JSON file."""
+    """Of the JSON file; `Path()` for a check that wrote none."""
     target: str
     written: bool
     """Whether the output folder now holds this run's data."""
@@ -35,19 +35,24 @@ class Report:
 
 def write_report(report: Report, stage: Callable[[str], Path]) -> None:
     """`stage` says where a file of a given name is to be written."""
-    stem = report.path.stem
+    stem, moved = report.path.stem, {}
     lists = {"rejected": report.rejected, "warnings": report.warnings}
-    document: dict[str, Any] = {"version": VERSION} | vars(report)
-    del document["path"]
-    document["counts"] = {
-        kind: dict(Counter(entry.code for entry in entries)) for kind, entries in lists.items()
-    }
     if sum(map(len, lists.values())) > MAX_LISTED:
         import pyarrow as pa
         import pyarrow.parquet
 
         rows = [{"list": kind} | asdict(entry) for kind in lists for entry in lists[kind]]
-        document |= {"rejected": [], "warnings": [], "entries_file": f"{stem}.parquet"}
-        pyarrow.parquet.write_table(pa.Table.from_pylist(rows), stage(document["entries_file"]))
-    text = json.dumps(document, default=asdict, ensure_ascii=False, indent=1)
-    stage(f"{stem}.json").write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
+        moved = {"rejected": [], "warnings": [], "entries_file": f"{stem}.parquet"}
+        pyarrow.parquet.write_table(pa.Table.from_pylist(rows), stage(f"{stem}.parquet"))
+    stage(f"{stem}.json").write_bytes(report_json(report, **moved))
+
+
+def report_json(report: Report, **instead: object) -> bytes:
+    document: dict[str, Any] = {"version": VERSION} | vars(report)
+    del document["path"]
+    document["counts"] = {
+        kind: dict(Counter(entry.code for entry in document[kind]))
+        for kind in ("rejected", "warnings")
+    }
+    text = json.dumps(document | instead, default=asdict, ensure_ascii=False, indent=1)
+    return f"{text}\n".encode(errors="backslashreplace")

@@ -10,6 +10,9 @@ _RAREST = 5
 
 
 def summarise(report: Report) -> Iterator[str]:
+    if report.summary.get("check"):
+        yield from _forecast(report)
+        return
     yield from _entries("Warning", report.warnings)
     yield from _entries("Rejected", report.rejected)
     for kind, counts in report.summary.get("coverage", {}).items():
@@ -18,8 +21,7 @@ def summarise(report: Report) -> Iterator[str]:
         tallies = (f"{name} {n['computed']}/{n['cached']}" for name, n in report.steps.items())
         yield f"Steps, computed/cached: {', '.join(tallies)}"
     if report.written:
-        if stages := report.summary.get("stages"):
-            yield f"Will train: {', '.join(f'{name} on {n} clips' for name, n in stages.items())}"
+        yield from _stages(report)
         splits = [
             f"{name} {size['items']}{_duration(size.get('seconds'))}"
             for name, size in report.summary.get("splits", {}).items()
@@ -27,6 +29,26 @@ def summarise(report: Report) -> Iterator[str]:
         length = _duration(report.summary.get("seconds"))
         items = f" Items: {', '.join(splits)}." if splits else ""
         yield f"Kept {report.kept} of {report.clips_in} clips{length}.{items} Report: {report.path}"
+
+
+def _forecast(report: Report) -> Iterator[str]:
+    yield from _entries("Warning", report.warnings)
+    verdict = f"{report.kept} of {report.clips_in} clips will train"
+    if not (lost := len(report.rejected)):
+        yield f"{verdict}."
+    else:
+        yield f"{verdict}; {'this one' if lost == 1 else f'these {lost}'} will not, because:"
+        yield from _entries("Rejected", report.rejected)
+    yield from _stages(report)
+    if report.path.name:
+        yield f"Report: {report.path.with_suffix('.html')}"
+    elif len(report.rejected) + len(report.warnings) > _EXAMPLES:
+        yield "For the whole report, use --json, or --out DIR for a page to listen on."
+
+
+def _stages(report: Report) -> Iterator[str]:
+    if stages := report.summary.get("stages"):
+        yield f"Will train: {', '.join(f'{name} on {n} clips' for name, n in stages.items())}"
 
 
 def _entries(title: str, entries: Sequence[Entry]) -> Iterator[str]:

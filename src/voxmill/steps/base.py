@@ -70,6 +70,15 @@ class Step(ABC):
         return [self.compute(inputs) for inputs in batch]
 
 
+def scalars(results: Mapping[str, Arrays]) -> dict[str, float]:
+    return {
+        name: float(value)
+        for arrays in results.values()
+        for name, value in arrays.items()
+        if value.ndim == 0 and value.dtype.kind in "biuf"
+    }
+
+
 def settings(value: Any) -> dict[str, object]:
     """Of a step. A setting that is a dataclass may have fields that are no settings, too."""
     values = {field.name: getattr(value, field.name) for field in fields(value) if field.compare}

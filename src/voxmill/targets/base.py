@@ -13,7 +13,7 @@ from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.table import Corpus
 from voxmill.options import ReadOptions
 from voxmill.sources.registry import read_sources
-from voxmill.steps.base import Arrays, Compute, Step
+from voxmill.steps.base import Arrays, Compute, Step, scalars
 from voxmill.steps.model import ModelStep
 from voxmill.steps.probe import Probe
 from voxmill.targets.folder import OutputFolder
@@ -45,6 +45,8 @@ class Target(ABC):
     """A dataclass. Each field, `Annotated[type, "help text"]` with a default, becomes a flag."""
     uses_models: ClassVar[bool] = False
     """Whether it has `--device` and the like."""
+    cannot_take: ClassVar[Mapping[str, str]] = {}
+    """Either of `--trim-silence` and `--loudness`, with the reason why not."""
     owner: str | None = None
     """Set where several runs of one target share a folder, to tell their files apart."""
 
@@ -67,13 +69,7 @@ class Target(ABC):
 
     def with_results(self, clip: Clip, results: Mapping[str, Arrays]) -> Clip:
         """The clip as the rules get it, given the results of those of `measures` that succeeded."""
-        measured = {
-            name: float(value)
-            for arrays in results.values()
-            for name, value in arrays.items()
-            if value.ndim == 0 and value.dtype.kind in "biuf"
-        }
-        return replace(clip, measured=measured)
+        return replace(clip, measured=scalars(results))
 
     def rules(self, clip: Clip) -> Iterable[Fault]:
         """What the trainer would drop, or choke on.
@@ -83,9 +79,17 @@ class Target(ABC):
         """
         return ()
 
+    def symbols(self, clip: Clip) -> Iterable[str]:
+        """What `--best-minutes` keeps at least one of."""
+        return clip.phonemes or filter(str.isalpha, "".join(clip.texts[:1]).casefold())
+
     def arrange(self, corpus: Corpus) -> Corpus:
         """Decide what concerns all the kept clips, such as a split. Returns them in write order."""
         return corpus
+
+    def forecast(self) -> Mapping[str, Any]:
+        """For `check`, which stops after `arrange`: what is known of the summary by then."""
+        return {}
 
     def fit(self, corpus: Corpus, compute: Compute) -> None:  # noqa: B027 - most fit nothing
         """Learn from all the clips what `steps` needs, such as k-means centres."""

@@ -30,7 +30,7 @@ class Agreement(StoredCodes):
     fresh: Step
 
     def compute(self, inputs: Inputs) -> Arrays:
-        stored, fresh = read_codes(inputs.labels)[0], inputs.results["fresh"]["codes"][0]
+        stored, fresh = read_codes(*inputs.labels)[0], inputs.results["fresh"]["codes"][0]
         frames = min(len(stored), len(fresh))
         equal = np.count_nonzero(stored[:frames] == fresh[:frames])
         return {"agreement": np.asarray(equal / max(len(stored), len(fresh)))}

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.ledger import Ledger
-from voxmill.corpus.split import VALID_SHARE, assign_splits, require_share
+from voxmill.corpus.split import VALID_SHARE, require_share, split_corpus
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError, VoxmillError
 from voxmill.formats import vall_e
@@ -128,6 +128,7 @@ class FishSpeech(CodesAndTexts):
     def __init__(self, request: Request, options: FishSpeechOptions, ledger: Ledger) -> None:
         super().__init__(request, options, ledger)
         self._encoder: FishCodes | None = None
+        self._encodes = False
         self._mix = Mix()
 
     def read(self) -> Iterator[Clip]:
@@ -142,7 +143,8 @@ class FishSpeech(CodesAndTexts):
                 self._mix.consider(clip)
             yield clip
         # With no checkout, a few clips that lack codes are rejected and the rest are packed.
-        if has_bare and (options.trainer_dir or not has_stored):
+        self._encodes = has_bare and (bool(options.trainer_dir) or not has_stored)
+        if self._encodes and not self.request.is_check:
             self._encoder = FishCodes.of(options, options.codec)
             if options.codebooks not in (None, self._encoder.codebooks):
                 raise UsageError(
@@ -156,10 +158,11 @@ class FishSpeech(CodesAndTexts):
     def measures(self, clip: Clip) -> Mapping[str, Step]:
         if self._encoder and clip.codes:
             return _CHECK | self._mix.measures(clip, self._encoder)
-        return {"audio": Probe()} if self._encoder and clip.audio else super().measures(clip)
+        is_bare = self._encodes and clip.audio and not clip.codes
+        return {"audio": Probe()} if is_bare else super().measures(clip)
 
     def has_codes(self, clip: Clip) -> bool:
-        return bool(clip.codes or (self._encoder and clip.audio))
+        return bool(clip.codes or (self._encodes and clip.audio))
 
     def codebooks(self, measured: Mapping[str, float]) -> int:
         if self._encoder and "codebooks" not in measured:
@@ -175,6 +178,8 @@ class FishSpeech(CodesAndTexts):
         return {"codes": self._encoder} if self._encoder and not clip.codes else _CODES
 
     def arrange(self, corpus: Corpus) -> Corpus:
+        if self._encodes and not self._encoder:  # A check cannot know the codec's size.
+            return corpus
         corpus = self.of_one_codec(corpus, self.options.codebooks)
         if self._encoder:
             require_one_codec(corpus, self.ledger)
@@ -183,7 +188,7 @@ class FishSpeech(CodesAndTexts):
             corpus.column("speaker"),
             self.options.valid_share,
         )
-        splits = assign_splits(ids, corpus.column("split"), share, self.ledger)
+        splits = split_corpus(corpus, share, self.ledger)
         if share and ids and not {"train", "valid"} <= set(splits):
             raise VoxmillError("A split needs two clips. Add one, or use --valid-share 0.")
         rows = sorted(grouped(speakers), key=splits.__getitem__)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from types import MappingProxyType
 from typing import Annotated, Any
 
 import msgspec
@@ -30,6 +31,7 @@ class Manifest(Target):
     """Any corpus in, clips.jsonl in NeMo's convention out. Clips need no text."""
 
     options_type = ManifestOptions
+    cannot_take = MappingProxyType({"--loudness": "a manifest points at the audio as it is"})
 
     def __init__(self, request: Request, options: ManifestOptions, ledger: Ledger) -> None:
         super().__init__(request, options, ledger)

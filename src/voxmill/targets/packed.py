@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.ledger import Ledger
-from voxmill.corpus.split import VALID_SHARE, assign_splits, require_share
+from voxmill.corpus.split import VALID_SHARE, require_share, split_corpus
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError, VoxmillError
 from voxmill.formats import vall_e
@@ -77,8 +77,9 @@ class PackedTarget(Target):
                 )
                 self._origins.setdefault(kind, clip.source)
             yield clip
+        self._settle()
 
-    def models(self) -> list[ModelStep]:
+    def _settle(self) -> None:
         options, origins = self.options, dict(self._origins)
         if (other := origins.pop("other", None)) and origins:
             raise UsageError(
@@ -89,8 +90,10 @@ class PackedTarget(Target):
             self._phonemize = Phonemize.of(options.scheme, options.lexicon)
             for language in self._languages:
                 self._phonemize.require(language)
+
+    def models(self) -> list[ModelStep]:
         if "fresh" in self._origins:
-            self._fresh["codes"] = EncodecCodes.of(options.encodec, options.precision)
+            self._fresh["codes"] = EncodecCodes.of(self.options.encodec, self.options.precision)
         return list(self._fresh.values())
 
     def measures(self, clip: Clip) -> Mapping[str, Step]:
@@ -125,7 +128,7 @@ class PackedTarget(Target):
         ]
         corpus = of_one_codec(corpus, counts, self.codebooks(counts), self.ledger)
         ids, share = corpus.column("id"), self.options.valid_share
-        splits = assign_splits(ids, corpus.column("split"), share, self.ledger)
+        splits = split_corpus(corpus, share, self.ledger)
         self._splits = dict(zip(ids, splits, strict=True))
         phones, speakers, self._largest = set(vall_e.MARKERS), set(), 0
         for clip in corpus:
@@ -142,7 +145,7 @@ class PackedTarget(Target):
 
     def _require_same_numbers(self) -> None:
         out = self.request.out
-        if self.options.renumber or not (earlier := _earlier_symbols(out)):
+        if self.options.renumber or self.request.is_check or not (earlier := _earlier_symbols(out)):
             return
         if clash := earlier.clash(self._symbols):
             raise VoxmillError(

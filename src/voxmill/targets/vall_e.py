@@ -128,6 +128,9 @@ class VallE(Transcribed):
             message = "No speaker has 11 clips, so the trainer will have none to validate on."
             self.ledger.warn("small-corpus", message)
 
+    def forecast(self) -> Mapping[str, Any]:
+        return {"splits": {name: {"items": len(rows)} for name, rows in self._splits.items()}}
+
     def steps(self, clip: Clip) -> Mapping[str, Step]:
         return {"codes": self._codes}
 
@@ -141,5 +144,4 @@ class VallE(Transcribed):
         if strays := folder.strays(f"*{layout.CODES}"):
             message = f"The trainer will read these too: {', '.join(strays[:10])}. Delete old ones."
             self.ledger.warn("stray-files", message, folder.path)
-        splits = {name: {"items": len(rows)} for name, rows in self._splits.items()}
-        return {"seconds": seconds, "splits": splits}
+        return {"seconds": seconds, **self.forecast()}

@@ -39,6 +39,7 @@ def pack(
         for stale in filter(Path.is_dir, shelf.iterdir()):
             shutil.rmtree(stale, ignore_errors=True)
         options = {"cache": cache, "valid_share": 0, "force": True, "renumber": True}
+        options["quality"] = False
         try:
             report = run("packed", _Loose, paths, out, options)
         except NothingWrittenError as error:

@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, ClassVar
 
 import msgspec
@@ -19,6 +20,7 @@ from voxmill.formats.diffsinger.binary import Example, SplitWriter
 from voxmill.formats.diffsinger.tokens import TokenTable
 from voxmill.sources.diffsinger import DiffSingerRaw, Needs
 from voxmill.steps.base import Arrays, Step, dependencies
+from voxmill.steps.intonation import Intonation
 from voxmill.steps.model import ModelStep
 from voxmill.steps.probe import Probe
 from voxmill.targets.base import Item, Request, Target
@@ -43,6 +45,7 @@ class DiffSinger(Target):
 
     options_type = DiffSingerOptions
     uses_models = True
+    cannot_take = MappingProxyType({"--trim-silence": "the labels are timed to the audio as it is"})
     writes_config: ClassVar[bool] = True
 
     def __init__(self, request: Request, options: DiffSingerOptions, ledger: Ledger) -> None:
@@ -72,7 +75,8 @@ class DiffSinger(Target):
             prefix = f"{number}:" if len(self._config.datasets) > 1 else ""
             for clip in source.clips(self.ledger):
                 # A missing model or package stops the run now, and only if some clip needs it.
-                for step in self._analysis.steps(clip).values() if clip.audio else ():
+                is_needed = clip.audio and not self.request.is_check
+                for step in self._analysis.steps(clip).values() if is_needed else ():
                     step.environment()
                     self._models |= {
                         s: None for s in dependencies(step).values() if isinstance(s, ModelStep)
@@ -84,8 +88,10 @@ class DiffSinger(Target):
 
     def measures(self, clip: Clip) -> Mapping[str, Step]:
         steps: dict[str, Step] = {"audio": Probe()} if clip.audio else {}
-        if clip.audio or "f0" in clip.curves:
+        can_track = not (self.request.is_check and self._config.pe == "rmvpe")
+        if (clip.audio and can_track) or "f0" in clip.curves:
             steps["pitch"] = self._analysis.pitch(clip)
+            steps["intonation"] = Intonation(steps["pitch"], self._config.step)
         return steps
 
     def rules(self, clip: Clip) -> Iterable[Fault]:
@@ -164,8 +170,11 @@ class DiffSinger(Target):
             return valid
         if not matched and (rules or not self.writes_config):
             raise VoxmillError("test_prefixes selects no clip for validation. Name one there.")
+        speakers = dict(zip(keys, corpus.column("speaker"), strict=True))
+        # A take with copies would be validated on what was trained on.
+        single = [key for key, take in zip(keys, corpus.column("take"), strict=True) if not take]
         self._picked = split.pick(
-            dict(zip(keys, corpus.column("speaker"), strict=True)),
+            {key: speakers[key] for key in single or keys},
             dict(zip(keys, corpus.column("phonemes"), strict=True)),
         )
         if self.options.config:

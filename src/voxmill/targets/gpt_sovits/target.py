@@ -48,7 +48,7 @@ class GptSovits(Transcribed):
         if "Pro" in options.version and not options.speaker_vectors:
             message = f"s2 will find no clips until you make {layout.SPEAKERS} with the trainer."
             ledger.warn("stage-empty", message)
-        elif "Pro" in options.version:
+        elif "Pro" in options.version and not request.is_check:
             if not options.trainer_dir:
                 raise UsageError(
                     f"{options.version} trains on speaker vectors, which need GPT-SoVITS's own "
@@ -65,12 +65,13 @@ class GptSovits(Transcribed):
             if clip.texts and is_sound(clip):
                 self._examples.setdefault(clip.language, clip.source)
             yield clip
+        if self._examples:
+            self.phonemize = self._front_end()
 
     def models(self) -> Iterator[ModelStep]:
         if not self._examples:
             return
         options = self.options
-        self.phonemize = self._front_end()
         codebook = self._codebook()
         features = Features.of(LevelledSamples(), options.hubert_name, None, options.precision)
         if features.width != codebook.width:
@@ -129,6 +130,9 @@ class GptSovits(Transcribed):
         self._by_stage = self.count_by_stage(corpus)
         return corpus
 
+    def forecast(self) -> Mapping[str, Any]:
+        return {"stages": self._by_stage}
+
     def steps(self, clip: Clip) -> Mapping[str, Step]:
         return self._mandarin_steps if clip.language == "zh" else self._steps
 
@@ -146,7 +150,7 @@ class GptSovits(Transcribed):
                 seconds += clip.measured["seconds"]
         folder.make(layout.BERT)  # The trainer's web page wants it, even when it is empty.
         self._warn_of_strays(folder)
-        return {"seconds": seconds, "stages": self._by_stage}
+        return {"seconds": seconds, **self.forecast()}
 
     def _warn_of_strays(self, folder: OutputFolder) -> None:
         """Only s1 reads a file that no list names: whatever is in 3-bert for one of its clips."""

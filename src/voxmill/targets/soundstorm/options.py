@@ -39,11 +39,6 @@ class SoundStormOptions(TranscribedOptions, TrainerOptions):
 
     def __post_init__(self) -> None:
         require_share(self.valid_share)
-        if (self.kmeans is None) == (self.fit_kmeans is None):
-            raise UsageError(
-                "Give either --kmeans FILE or --fit-kmeans K, such as 500. The trainer's LJSpeech "
-                f"and LibriTTS recipes use {_FAIRSEQ_CENTRES}"
-            )
         if self.fit_kmeans is not None and not 2 <= self.fit_kmeans <= MOST_CENTRES:
             raise UsageError(f"--fit-kmeans must be from 2 to {MOST_CENTRES}.")
         if self.nshard is not None and self.nshard < 1:
@@ -58,6 +53,13 @@ class SoundStormOptions(TranscribedOptions, TrainerOptions):
             raise UsageError(
                 "--s1-max-seconds must be at least 1, and --min-phone-rate from 0 to under "
                 "--max-phone-rate."
+            )
+
+    def require_models(self) -> None:
+        if (self.kmeans is None) == (self.fit_kmeans is None):
+            raise UsageError(
+                "Give either --kmeans FILE or --fit-kmeans K, such as 500. The trainer's LJSpeech "
+                f"and LibriTTS recipes use {_FAIRSEQ_CENTRES}"
             )
         if self.acoustic and not self.trainer_dir:
             raise UsageError(

@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from voxmill.audio.sound import AudioFormat, resampled_length
 from voxmill.corpus.chance import uniform
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.ledger import Ledger
-from voxmill.corpus.split import assign_splits
+from voxmill.corpus.split import split_corpus
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError
 from voxmill.formats.dict_npy import dict_bytes
@@ -56,11 +56,9 @@ class SoundStorm(Transcribed):
             self.owner = f"soundstorm-{options.subset}{rank}"
         self.phonemize = Phonemize.of("gruut", options.lexicon)
         self._acoustic: dict[str, ModelStep] = {}
-        if options.acoustic:
-            self._acoustic["acoustic"] = HifiCodes.of(options, options.codec, options.codec_config)
-        if options.fit_kmeans:
-            self._sklearn = require_sklearn()
         self._sampled: set[str] = set()
+        if not request.is_check:
+            options.require_models()
 
     def read(self) -> Iterator[Clip]:
         for clip in super().read():
@@ -76,6 +74,10 @@ class SoundStorm(Transcribed):
 
     def models(self) -> list[ModelStep]:
         options, path = self.options, None
+        if options.acoustic:
+            self._acoustic["acoustic"] = HifiCodes.of(options, options.codec, options.codec_config)
+        if options.fit_kmeans:
+            self._sklearn = require_sklearn()
         if options.kmeans:
             path = locate_file("--kmeans", options.kmeans)
             self._codebook = Codebook.of(read_centres(path))
@@ -109,9 +111,12 @@ class SoundStorm(Transcribed):
                 count, seconds, options.min_phone_rate, options.fastest, "symbols"
             )
 
+    def symbols(self, clip: Clip) -> Iterable[str]:
+        return "".join(clip.phonemes)
+
     def arrange(self, corpus: Corpus) -> Corpus:
         ids, options = corpus.column("id"), self.options
-        splits = assign_splits(ids, corpus.column("split"), options.valid_share, self.ledger)
+        splits = split_corpus(corpus, options.valid_share, self.ledger)
         self._shards = {i: self._shard(i, split) for i, split in zip(ids, splits, strict=True)}
         self._by_stage = self.count_by_stage(corpus)
         if options.acoustic and (options.nshard or 1) > 1:
@@ -128,6 +133,9 @@ class SoundStorm(Transcribed):
         if not count:
             return Shard(split)
         return Shard(split, self.options.subset, f"_{self._rank(clip_id)}_{count}")
+
+    def forecast(self) -> Mapping[str, Any]:
+        return {"stages": self._by_stage}
 
     def fit(self, corpus: Corpus, compute: Compute) -> None:
         if count := self.options.fit_kmeans:
@@ -158,7 +166,7 @@ class SoundStorm(Transcribed):
         meaning = digest(self._features.weights.content, layer, self._codebook.content).hex()
         self._warn_of_other_tokens(meaning, folder)
         tokens = {"layer": layer, "centres": count, "tokens_hash": meaning}
-        return {"splits": splits, "stages": self._by_stage, **tokens}
+        return {"splits": splits, **self.forecast(), **tokens}
 
     def _write_shard(self, shard: Shard, items: Iterator[Item], folder: OutputFolder) -> int:
         texts, phonemes, tokens = {}, {}, {}

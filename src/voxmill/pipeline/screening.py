@@ -1,0 +1,148 @@
+"""From the clips that were read to those that a target gets: measure, judge, select."""
+
+from collections.abc import Iterator, Mapping
+
+from msgspec.structs import replace
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.table import Corpus
+from voxmill.errors import UsageError
+from voxmill.pipeline.passes import Passes
+from voxmill.pipeline.runner import Outcome
+from voxmill.quality import selection
+from voxmill.quality.conditioning import conditioned
+from voxmill.quality.duplicates import find_duplicates
+from voxmill.quality.faults import quality_faults
+from voxmill.quality.options import CurationOptions
+from voxmill.quality.rates import odd_rates, speaking_rate
+from voxmill.quality.where import failing
+from voxmill.steps.base import Step, scalars
+from voxmill.steps.dnsmos import Dnsmos
+from voxmill.steps.fingerprint import Fingerprint
+from voxmill.steps.probe import Probe
+from voxmill.steps.quality import Quality
+from voxmill.targets.base import Target
+from voxmill.targets.finished.base import Finished
+
+_BEFORE_CONDITIONING = {"audio": Probe(), "quality": Quality()}
+
+
+class Screening:
+    def __init__(self, target: Target, options: CurationOptions) -> None:
+        """Raises now for whatever would make the run pointless."""
+        self._target, self._ledger, self._options = target, target.ledger, options
+        for flag, asked in (
+            ("--trim-silence", options.trim_silence),
+            ("--loudness", options.loudness),
+        ):
+            if asked not in (None, False) and (reason := target.cannot_take.get(flag)):
+                raise UsageError(f"{flag} cannot be used here: {reason}.")
+        self._listening: dict[str, Step] = {"_quality": Quality(), "_print": Fingerprint()}
+        if options.dnsmos:
+            self._listening["_dnsmos"] = Dnsmos()
+            self._listening["_dnsmos"].environment()
+
+    def run(self, corpus: Corpus, passes: Passes) -> tuple[Corpus, Corpus]:
+        """Every clip, as measured; and those that stay, each with its warnings in `faults`."""
+        options, rows = self._options, []
+        if options.trim_silence or options.loudness is not None:
+            corpus = Corpus.of(self._conditioned(corpus, passes))
+        self._has_heard = False
+
+        def judged() -> Iterator[Clip]:
+            for row, outcome in enumerate(passes.run(corpus, self._measures, "Measuring")):
+                if self._ledger.judge(clip := self._judged(outcome), clip.faults):
+                    rows.append(row)
+                yield clip
+
+        everyone = Corpus.of(judged())
+        kept = everyone.take(rows)
+        if options.quality:
+            kept = self._apply(kept, odd_rates(kept))
+        if options.where:
+            kept = self._apply(kept, failing(kept, options.where))
+        if self._has_heard:
+            kept = self._mark_copies(kept, passes)
+        if options.best_minutes is not None:
+            worse, lost = selection.beyond_best(kept, options.best_minutes, self._target.symbols)
+            kept = self._apply(kept, worse)
+            if lost:
+                message = f"--best-minutes leaves no room for {' '.join(lost)[:300]}. Raise it."
+                self._ledger.warn("coverage-gap", message, strict=True)
+        return everyone, kept
+
+    def _conditioned(self, corpus: Corpus, passes: Passes) -> Iterator[Clip]:
+        """A clip that fails here is left as it is, to fail again when it is measured."""
+
+        def steps(clip: Clip) -> Mapping[str, Step]:
+            return _BEFORE_CONDITIONING if clip.audio and not clip.codes else {}
+
+        for outcome in passes.run(corpus, steps, "Conditioning"):
+            is_measured = outcome.results and not outcome.faults
+            yield (
+                conditioned(outcome.clip, scalars(outcome.results), self._options)
+                if is_measured
+                else outcome.clip
+            )
+
+    def _measures(self, clip: Clip) -> Mapping[str, Step]:
+        own = self._target.measures(clip)
+        if not (self._options.quality and clip.audio):
+            return own
+        # Audio beside stored codes is not what will be trained on, and need not even decode.
+        is_finished = isinstance(self._target, Finished)
+        if is_finished or any(step.audio_format() for step in own.values()):
+            self._has_heard = True
+            return {**own, **self._listening}
+        return own
+
+    def _judged(self, outcome: Outcome) -> Clip:
+        """The clip with its measurements, and all of its faults."""
+        results, options = outcome.results, self._options
+        heard = {name: results.pop(name) for name in self._listening if name in results}
+        clip = self._target.with_results(outcome.clip, results)
+        if options.quality:
+            clip.measured.update(scalars(heard))
+            if (rate := speaking_rate(clip)) is not None:
+                clip.measured["speaking_rate"] = rate
+        faults = [*clip.faults, *outcome.faults, *self._target.rules(clip)]
+        is_sound = not (faults and any(fault.rejects for fault in faults))
+        if (is_sound or "seconds" in clip.measured) and (
+            out := selection.out_of_range(clip, options)
+        ):
+            faults = [out]  # What is wrong with a clip that was not asked for is no news.
+        elif is_sound and options.quality:
+            faults += map(options.escalated, quality_faults(clip))
+        return replace(clip, faults=tuple(faults)) if faults else clip
+
+    def _mark_copies(self, corpus: Corpus, passes: Passes) -> Corpus:
+        heard = [
+            row for row, measured in enumerate(corpus.column("measured")) if "loudness" in measured
+        ]
+        groups = find_duplicates(corpus.take(heard), passes.compute)
+        faults: dict[int, Fault] = {}
+        takes: dict[int, str] = {}
+        for rows in ([heard[place] for place in group] for group in groups):
+            clips = dict(zip(rows, corpus.take(rows), strict=True))
+            takes |= dict.fromkeys(rows, min(clip.id for clip in clips.values()))
+            best = clips.pop(min(clips, key=lambda row: selection.copy_rank(clips[row])))
+            fix = "" if self._options.dedupe else " Delete one, or use --dedupe."
+            fault = Fault(
+                "duplicate", f"It is the same take as {best.id}.{fix}", self._options.dedupe
+            )
+            faults |= dict.fromkeys(clips, fault)
+        if takes:
+            corpus = Corpus.of(replace(c, take=takes.get(row, "")) for row, c in enumerate(corpus))
+        return self._apply(corpus, faults)
+
+    def _apply(self, corpus: Corpus, faults: Mapping[int, Fault]) -> Corpus:
+        """Record a further fault of some rows."""
+
+        def staying() -> Iterator[Clip]:
+            for row, clip in enumerate(corpus):
+                if row not in faults:
+                    yield clip
+                elif self._ledger.judge(clip, [fault := self._options.escalated(faults[row])]):
+                    yield replace(clip, faults=(*clip.faults, fault))
+
+        return Corpus.of(staying()) if faults else corpus

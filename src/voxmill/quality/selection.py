@@ -1,0 +1,89 @@
+"""Choosing clips by what has been measured. Nothing here computes a step."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.table import Corpus
+from voxmill.quality.options import CurationOptions
+
+_LOSSLESS = (".wav", ".flac", ".aiff", ".aif")
+_REFERENCE_SECONDS = (3, 10)
+_MOST_REFERENCES = 1000
+
+
+def out_of_range(clip: Clip, options: CurationOptions) -> Fault | None:
+    least, most = options.min_seconds, options.max_seconds
+    if least is None and most is None:
+        return None
+    if (seconds := clip.measured.get("seconds")) is None:
+        return Fault(
+            "not-selected", "Its length in seconds is unknown. For codes, try --where frames."
+        )
+    if least is not None and seconds < least:
+        return Fault("not-selected", f"It lasts {seconds:.2f} s, under --min-seconds {least:g}.")
+    if most is not None and seconds > most:
+        return Fault("not-selected", f"It lasts {seconds:.2f} s, over --max-seconds {most:g}.")
+    return None
+
+
+def rank(clip: Clip) -> tuple[float, float, float, str]:
+    """The cleanest first: the fewest warnings, then the best score, then the least noise."""
+    measured = clip.measured
+    warnings = sum(fault.code != "text-mended" for fault in clip.faults)
+    return warnings, -measured.get("dnsmos", 0), -measured.get("snr", 0), clip.id
+
+
+def copy_rank(clip: Clip) -> tuple[int, bool, float, str]:
+    """The likeliest original first. A codec removes noise, so less of that proves nothing."""
+    is_lossy = not (clip.audio and clip.audio.path.lower().endswith(_LOSSLESS))
+    return len(clip.faults), is_lossy, -round(clip.measured.get("bandwidth", 0), -3), clip.id
+
+
+def beyond_best(
+    corpus: Corpus, minutes: float, symbols: Callable[[Clip], Iterable[str]]
+) -> tuple[dict[int, Fault], list[str]]:
+    """The rows to leave out, and the symbols that go with them.
+
+    First each symbol, the rarest first, gets its cleanest clip. The cleanest others fill the time.
+    """
+    ranks, seconds, uses = [], [], Counter[str]()
+    cleanest: dict[str, int] = {}
+    for row, clip in enumerate(corpus):
+        ranks.append(rank(clip))
+        seconds.append(clip.measured.get("seconds", float("inf")))
+        for symbol in set(symbols(clip)):
+            uses[symbol] += 1
+            if symbol not in cleanest or ranks[row] < ranks[cleanest[symbol]]:
+                cleanest[symbol] = row
+    room, chosen, covered = minutes * 60, set[int](), set[str]()
+
+    def choose(row: int) -> None:
+        nonlocal room
+        if row not in chosen and seconds[row] <= room:
+            room -= seconds[row]
+            chosen.add(row)
+            if len(covered) < len(uses):
+                covered.update(*map(symbols, corpus.take([row])))
+
+    for symbol in sorted(uses, key=lambda symbol: (uses[symbol], symbol)):
+        if symbol not in covered:
+            choose(cleanest[symbol])
+    for row in sorted(range(len(ranks)), key=ranks.__getitem__):
+        choose(row)
+    fault = Fault("not-selected", f"It is not among the best {minutes:g} minutes.")
+    return {row: fault for row in range(len(ranks)) if row not in chosen}, sorted(
+        uses.keys() - covered
+    )
+
+
+def reference_clips(corpus: Corpus, rejected: Collection[str]) -> dict[str, str]:
+    """For each speaker, the cleanest clip that suits a prompt and has no warning."""
+    least, most = _REFERENCE_SECONDS
+    best: dict[str, tuple[float, float, float, str]] = {}
+    for clip in corpus:
+        if least <= clip.measured.get("seconds", 0) <= most and clip.id not in rejected:
+            own = rank(clip)
+            if not own[0] and (clip.speaker in best or len(best) < _MOST_REFERENCES):
+                best[clip.speaker] = min(own, best.get(clip.speaker, own))
+    return {speaker: best[speaker][-1] for speaker in sorted(best)}
