@@ -64,7 +64,7 @@ def _card(case: Case, player: Content, fates: Fates) -> Html:
     why = tag("div", _source(clip.source), _text(clip), tag("ul", reasons, class_="reasons"))
     marked = [EVIDENCE[code][0] for code in codes(flags) if code in EVIDENCE]
     if not player and clip.audio:
-        player = tag("small", "Its audio could not be read.")
+        player = tag("small", "Its audio cannot be played.")
     heard = tag("div", tag("div", player, class_="player"), _measurements(clip, GAUGES, marked))
     return tag("article", header, why, heard, class_=f"panel clip {kind}")
 

@@ -8,7 +8,7 @@ import numpy as np
 from voxmill.report.page.markup import Html, tag
 from voxmill.report.page.wording import Fates
 
-_BINS, _TICKS, _TOP, _BASE = 32, 5, 18, 122
+_BINS, _TICKS, _TOP, _BASE = 32, 7, 18, 122
 _OUTLIERS = 0.005
 
 

@@ -11,7 +11,7 @@ from voxmill.report.page.markup import Content, Html, tag
 from voxmill.report.page.tally import Flagged
 from voxmill.report.page.wording import GAUGES, Fates, midi_number, note_name, shortened
 
-_SAMPLE, _COMMONEST, _RAREST = 3000, 96, 24
+_SAMPLE, _COMMONEST, _RAREST = 2000, 96, 24
 _CHARTED = ("seconds", "speaking_rate", "pitch", "loudness", "snr", "bandwidth", "dnsmos")
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
@@ -30,7 +30,7 @@ def distributions(
     for clip in kept:
         phonemes.update("".join(clip.phonemes) if phonemes_are_words else clip.phonemes)
     if phonemes:
-        figures.append(_phonemes(phonemes, fates))
+        figures.append(_phonemes(phonemes))
     if not figures:
         return []
     keys = tag("span", fates.kept, class_="key kept"), tag("span", fates.lost, class_="key lost")
@@ -94,8 +94,8 @@ def _figure(
     return tag("figure", _caption(title, note), chart, class_="panel")
 
 
-def _phonemes(counts: Counter[str], fates: Fates) -> Html:
-    ranked, note = counts.most_common(), f"{len(counts):,} in the clips under “{fates.kept}”"
+def _phonemes(counts: Counter[str]) -> Html:
+    ranked, note = counts.most_common(), f"{len(counts):,} symbols, leaving out rejected clips"
     if len(ranked) > _COMMONEST + _RAREST:
         ranked = ranked[:_COMMONEST] + ranked[-_RAREST:]
         note += f"; these are the {_COMMONEST} commonest and the {_RAREST} rarest"

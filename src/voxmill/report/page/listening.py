@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from voxmill.corpus.clip import Clip
 from voxmill.corpus.table import Corpus
+from voxmill.errors import VoxmillError
 from voxmill.report.page.markup import Content, tag
 from voxmill.report.page.wording import shortened
 from voxmill.report.page.worst import Case, codes
@@ -12,7 +13,7 @@ from voxmill.steps.base import Arrays, Compute
 from voxmill.steps.preview import Preview
 
 _PREVIEW = Preview()
-_SECONDS, _MOST_CARDS = 230, 60  # A second takes 5.4 kB of the page.
+_SECONDS, _MOST_CARDS = 210, 60  # A second takes 5.4 kB of the page.
 _UNREADABLE = frozenset(
     {"missing-audio", "bad-audio", "truncated-audio", "unreadable-audio", "worker-died"}
 )
@@ -37,7 +38,10 @@ def make_players(clips: dict[int, Clip], compute: Compute) -> dict[int, Content]
     """By row, for those of the clips whose audio could be encoded."""
     if not clips:
         return {}
-    results = compute(Corpus.of(clips.values()), _PREVIEW, "Encoding previews")
+    try:
+        results = list(compute(Corpus.of(clips.values()), _PREVIEW, "Encoding previews"))
+    except VoxmillError:  # Whatever has stopped the run may stop this, and the page must say why.
+        return {}
     return {
         row: _player(clip, preview)
         for (row, clip), (preview, _) in zip(clips.items(), results, strict=True)

@@ -15,6 +15,8 @@ _OPEN_SPEAKERS, _MOST_SPEAKERS = 10, 200
 def headline(report: Report) -> str:
     share = f"{report.kept:,} of {counted(report.clips_in, 'clip')}"
     if report.summary.get("check"):
+        if report.kept and any(entry.code == "cannot-train" for entry in report.warnings):
+            return f"Training would fail, though {share} would do"
         return f"{share} will train"
     return f"{share} written" if report.written else f"Nothing was written: {share} usable"
 
@@ -26,10 +28,12 @@ def overview(report: Report, tally: Tally, fates: Fates) -> Iterator[Content]:
     yield bar({"kept": kept.clips - warned, "warned": warned, "lost": lost.clips}, report.clips_in)
     tiles = [
         _tile(fates.kept, "key kept", *_sizes(kept)),
-        _tile("Of those, with warnings", "key warned", counted(warned, "clip")),
+        _tile("Of those, flagged", "key warned", counted(warned, "clip")),
         _tile(fates.lost, "key lost", *_sizes(lost)),
-        _tile("Speakers", "", f"{len(tally.kept):,}", f"of {len({*tally.kept, *tally.lost}):,}"),
     ]
+    if any(speakers := {*tally.kept, *tally.lost}):
+        share = f"of {len(speakers):,}" if len(speakers) > len(tally.kept) else ""
+        tiles.append(_tile("Speakers", "", f"{len(tally.kept):,}", share))
     yield tag("dl", tiles, class_="tiles")
     if stages := report.summary.get("stages"):
         each = (f"{name} on {counted(count, 'clip')}" for name, count in stages.items())
@@ -78,9 +82,7 @@ def by_speaker(tally: Tally, fates: Fates) -> list[Content]:
         if others := rows[_MOST_SPEAKERS:]:
             sums = total(kept for _, kept, _ in others), total(lost for _, _, lost in others)
             last = _line(counted(len(others), "other speaker"), *sums, None)
-        title = (
-            f"{counted(len(rows) - _OPEN_SPEAKERS, 'more speaker')}, who lost no more than these"
-        )
+        title = f"{counted(len(rows) - _OPEN_SPEAKERS, 'more speaker')}, in order of loss"
         content.append(tag("details", tag("summary", title), table(further, last)))
     return content
 

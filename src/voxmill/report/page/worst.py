@@ -21,6 +21,11 @@ EVIDENCE = {
     "too-short": ("seconds", -1),
     "clipped": ("clipping", 1),
     "noisy": ("snr", -1),
+    "upsampled": ("bandwidth", -1),
+    "quiet": ("loudness", -1),
+    "cut-off": ("ending", 1),
+    "low-dnsmos": ("dnsmos", -1),
+    "off-pitch": ("pitch_error", 1),
 }
 """The measurement behind a code, and the direction in which it gets worse."""
 
