@@ -48,14 +48,20 @@ def reference(shared):
 def prepared(shared, reference, weights, sovits_text, tmp_path_factory):
     out, models = tmp_path_factory.mktemp("exp"), {"hubert": weights.hubert, "s2g": weights.s2g}
     listing = reference / "clips.list"
-    return out, voxmill.prepare("gpt-sovits", listing, out=out, audio_dir=shared / "data", **models)
+    return out, voxmill.prepare(
+        "gpt-sovits", listing, out=out, quality=False, audio_dir=shared / "data", **models
+    )
 
 
 @pytest.fixture
 def prepare(weights, sovits_text, tmp_path):
     def call(lines, files, out="out", **options):
         make(tmp_path, files | {"a.list": "\n".join(lines)})
-        options = {"hubert": weights.tiny_hubert, "s2g": weights.tiny_s2g} | options
+        options = {
+            "hubert": weights.tiny_hubert,
+            "s2g": weights.tiny_s2g,
+            "quality": False,
+        } | options
         return voxmill.prepare("gpt-sovits", tmp_path / "a.list", out=tmp_path / out, **options)
 
     return call

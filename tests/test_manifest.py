@@ -4,13 +4,15 @@ import pytest
 import voxmill
 from songs import codes
 from speech import make, manifest
+from voxmill.quality.faults import CODES
 
 
 def test_mixed_sources_and_the_manifest_as_a_source(shared, tmp_path):
     sources = [shared / "data" / name for name in ("speech", "textgrid", "untranscribed")]
     report = voxmill.prepare("manifest", sources, out=tmp_path / "one", language="EN")
     first = manifest(tmp_path / "one")
-    assert (report.kept, report.rejected, report.warnings) == (26, [], [])
+    assert (report.kept, report.rejected) == (26, [])
+    assert {entry.code for entry in report.warnings} <= {*CODES}
     assert first["lj/LJ001-0002"] == {
         "id": "lj/LJ001-0002",
         "audio_filepath": str(shared / "data" / "speech" / "lj" / "LJ001-0002.wav"),
@@ -35,7 +37,7 @@ def test_codes_and_further_texts_survive_the_round_trip(tmp_path):
 def test_a_listed_length_is_checked(tmp_path):
     lines = ['{"path": "a.wav", "duration": 9}', '{"path": "a.wav", "offset": 0.5, "duration": 9}']
     make(tmp_path, {"a.wav": 1, "m.jsonl": "\n".join(lines)})
-    report = voxmill.prepare("manifest", tmp_path / "m.jsonl", out=tmp_path / "out")
+    report = voxmill.prepare("manifest", tmp_path / "m.jsonl", out=tmp_path / "out", quality=False)
     assert manifest(tmp_path / "out")["a"]["duration"] == 1
     assert codes(report.warnings) == {"a": "length-differs"}
     assert list(codes(report.rejected).values()) == ["truncated-audio"]
@@ -57,7 +59,7 @@ def test_phonemes_are_cached_by_text_and_lexicon_and_losses_are_reported(tmp_pat
         make(tmp_path, {f"{name}.wav": 1 for name in texts})
         make(tmp_path, {"a.list": "\n".join(f"{name}.wav|s|{t}" for name, t in texts.items())})
         options |= {"scheme": "gruut", "cache": tmp_path / "cache", "out": tmp_path / "out"}
-        return voxmill.prepare("manifest", tmp_path / "a.list", **options)
+        return voxmill.prepare("manifest", tmp_path / "a.list", quality=False, **options)
 
     report = run()
     assert manifest(tmp_path / "out")["a"]["phonemes"] == "hɛloʊ ."

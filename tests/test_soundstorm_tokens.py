@@ -24,7 +24,7 @@ def load(folder, pattern):
 @pytest.fixture
 def prepare(weights, gruut, shared, tmp_path):
     def call(out="out", source=shared / "data/speech/lj", **options):
-        options = {"hubert": weights.tiny_hubert, "acoustic": False} | options
+        options = {"hubert": weights.tiny_hubert, "acoustic": False, "quality": False} | options
         return voxmill.prepare("soundstorm", source, out=tmp_path / out, **options)
 
     return call

@@ -17,7 +17,9 @@ torch = pytest.importorskip("torch", reason="the models extra is not installed")
 def prepare(weights, arpabet, tmp_path):
     def call(lines, files):
         listing = make(tmp_path, files | {"a.list": "\n".join(lines)}) / "a.list"
-        return voxmill.prepare("vall-e", listing, out=tmp_path / "out", encodec=weights.encodec)
+        return voxmill.prepare(
+            "vall-e", listing, out=tmp_path / "out", encodec=weights.encodec, quality=False
+        )
 
     return call
 

@@ -66,7 +66,7 @@ def test_each_folder_is_a_speaker_with_its_own_dictionary(song, tmp_path):
 def test_dictionaries_of_one_language_merge_unless_they_disagree(song, tmp_path):
     other = shutil.copytree(song.raw, tmp_path / "other")
     (other / "dictionary.txt").write_text("a\ta\n")
-    report = voxmill.prepare("diffsinger", [song.raw, other], out=song.out)
+    report = voxmill.prepare("diffsinger", [song.raw, other], out=song.out, quality=False)
     assert [entry.code for entry in report.warnings] == ["dictionaries-merged"]
     assert len((song.out / "dictionary-default.txt").read_text().splitlines()) == 11
     (other / "dictionary.txt").write_text("ma\tm o\n")
@@ -156,7 +156,7 @@ def test_a_config_that_cannot_work_says_why(song, settings, message):
 
 
 def test_a_separator_that_no_curve_needs_is_not_asked_for(song):
-    report = song.prepare(config=song.config(hnsep="vr", predict_energy=True))
+    report = song.prepare(config=song.config(hnsep="vr", predict_energy=True), quality=False)
     assert report.steps.keys() == {"audio", "pitch", "energy"}
 
 

@@ -7,6 +7,8 @@ import soundfile
 
 from songs import Song, data_bytes, read_split
 
+FROM_AUDIO = ("audio", "quality", "fingerprint", "pitch", "energy", "separation")
+
 
 @pytest.fixture
 def computed(song, tmp_path):
@@ -16,7 +18,7 @@ def computed(song, tmp_path):
         steps = song.prepare(cache=tmp_path / "cache", **{"curves": "all"} | options).steps
         return {name: n["computed"] for name, n in steps.items() if n["computed"]}
 
-    assert computed() == {"audio": 4, "pitch": 4, "energy": 4, "separation": 4}
+    assert computed() == dict.fromkeys(FROM_AUDIO, 4)
     return computed
 
 
@@ -31,7 +33,7 @@ def test_changed_audio_recomputes_that_clip_alone(song, computed):
     first = data_bytes(song.out)
     samples, rate = soundfile.read(song.wav("phrase_2"))
     soundfile.write(song.wav("phrase_2"), samples / 2, rate)
-    assert computed() == {"audio": 1, "pitch": 1, "energy": 1, "separation": 1}
+    assert computed() == dict.fromkeys(FROM_AUDIO, 1)
     assert data_bytes(song.out) != first
 
 

@@ -105,6 +105,8 @@ def test_overlapping_sources_give_each_sound_once(tmp_path):
 @pytest.mark.parametrize("labels", ["set/metadata.csv", "txt/a.txt", "set/wavs/a.lab"])
 def test_texts_that_were_passed_over_are_mentioned(tmp_path, labels):
     root = make(tmp_path / "in", {"set/wavs/a.wav": 1, labels: "a|Text", "README.txt": "Hi"})
-    report = voxmill.prepare("manifest", root, out=tmp_path / "out", text_extension=[".labb"])
+    report = voxmill.prepare(
+        "manifest", root, out=tmp_path / "out", text_extension=[".labb"], quality=False
+    )
     (warning,) = report.warnings
     assert f"not read: {root / labels}. " in warning.message

@@ -51,6 +51,8 @@ class Clip(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Where they start, if that file is a fish-speech shard."""
     texts: tuple[str, ...] = ()
     """Alternative transcripts, the main one first."""
+    as_written: str = ""
+    """The main one as the source has it, where a target has rewritten it for its trainer."""
     phonemes: tuple[str, ...] = ()
     phoneme_seconds: tuple[float, ...] = ()
     word_sizes: tuple[int, ...] = ()

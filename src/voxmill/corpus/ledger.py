@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from voxmill.corpus.clip import Clip, Fault
 
-_SELECTED_OUT = ("not-selected", "duplicate")
+ASKED_FOR = frozenset({"not-selected", "duplicate"})
+"""The codes of rejections that come of the user's own selection."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +35,7 @@ class Ledger:
 
     def losses(self) -> list[Entry]:
         """What fails a strict run. A clip that the user's own selection left out does not."""
-        unasked = (entry for entry in self.rejected if entry.code not in _SELECTED_OUT)
+        unasked = (entry for entry in self.rejected if entry.code not in ASKED_FOR)
         return [*unasked, *self.strict_warnings]
 
     def judge(self, clip: Clip, faults: Sequence[Fault]) -> bool:

@@ -36,14 +36,14 @@ class Corpus:
         return len(self._starts)
 
     def __iter__(self) -> Iterator[Clip]:
-        return self._rows(Clip)
+        return self.rows(Clip)
 
     def column(self, name: str) -> list[Any]:
         """One field of every clip, which is cheaper than the clips."""
         (field,) = (field for field in msgspec.structs.fields(Clip) if field.name == name)
         default = None if field.required else getattr(Clip(id="", source=""), name)
         projection = msgspec.defstruct("Projection", [(name, field.type, default)])
-        return [getattr(row, name) for row in self._rows(projection)]
+        return [getattr(row, name) for row in self.rows(projection)]
 
     def take(self, rows: Sequence[int]) -> Self:
         """Those rows, in that order. No clip is copied."""
@@ -52,6 +52,7 @@ class Corpus:
         )
         return type(self)(self._packed, starts, ends)
 
-    def _rows(self, kind: type[_Row]) -> Iterator[_Row]:
+    def rows(self, kind: type[_Row]) -> Iterator[_Row]:
+        """As a struct with some of a clip's fields."""
         pieces = map(self._packed.__getitem__, map(slice, self._starts, self._ends))
         return map(msgspec.msgpack.Decoder(kind).decode, pieces)

@@ -21,18 +21,22 @@ class Passes:
     def __init__(self, runner: Runner, progress: Progress) -> None:
         self._runner, self._progress = runner, progress
         self._tally: dict[str, dict[str, int]] = defaultdict(lambda: {"computed": 0, "cached": 0})
-        self._used: set[Step] = set()
+        self._asked_for: set[Step] = set()
 
     def run(
         self, corpus: Corpus, steps: Callable[[Clip], Mapping[str, Step]], title: str
     ) -> Iterator[Outcome]:
-        earlier = frozenset(self._used)  # A result that is fetched again is not a second hit.
-        for outcome in self._progress(self._runner.run(corpus, steps), title, len(corpus)):
+        earlier = frozenset(self._asked_for)  # A result that is fetched again is no second hit.
+
+        def noting(clip: Clip) -> Mapping[str, Step]:
+            wanted = steps(clip)
+            self._asked_for.update(step for step in wanted.values() if step.cached)
+            return wanted
+
+        for outcome in self._progress(self._runner.run(corpus, noting), title, len(corpus)):
             for step in outcome.found:
-                self._used.add(step)
                 self._tally[step.name]["cached"] += step not in earlier
             for step in outcome.stored:
-                self._used.add(step)
                 self._tally[step.name]["computed"] += 1
             yield outcome
 

@@ -15,7 +15,7 @@ from voxmill.errors import ClipError
 from voxmill.hashing import digest
 from voxmill.options import DeviceOptions, RunOptions
 from voxmill.pipeline.devices import LocalWorkers
-from voxmill.pipeline.jobs import Executor, Job, Pace, Results, run_here, unreadable
+from voxmill.pipeline.jobs import Executor, Job, Pace, Results, run_here, run_jobs, unreadable
 from voxmill.pipeline.keys import Keys
 from voxmill.pipeline.pool import available_cores
 from voxmill.steps.base import Arrays, Step, dependencies
@@ -136,6 +136,10 @@ class Runner:
             else:  # Only now are its dependencies needed.
                 waiting.missing[step] = key
                 to_find.extend(dependencies(step).values())
+        if waiting.missing and all(map(_is_light, waiting.missing)):
+            labels = {step: step.labels(clip) for step in waiting.missing}
+            waiting.known |= run_jobs([Job(None, labels, waiting.known)])[0]
+            waiting.missing = {}
         return waiting
 
     def _enqueue(self, waiting: _Waiting, pace: Pace) -> None:
@@ -177,9 +181,13 @@ class Runner:
         return Outcome(clip, results, waiting.faults + faults, found, stored)
 
 
-def _is_trivial(step: Step) -> bool:
+def _is_light(step: Step) -> bool:
     """Whether it costs less than a look-up or a trip to a worker."""
-    return not (step.cached or step.audio_format() or dependencies(step))
+    return not (step.cached or step.audio_format() or isinstance(step, ModelStep))
+
+
+def _is_trivial(step: Step) -> bool:
+    return _is_light(step) and not dependencies(step)
 
 
 def _run_trivial(clip: Clip, wanted: Mapping[str, Step]) -> Outcome:

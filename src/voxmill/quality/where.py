@@ -53,7 +53,7 @@ def _table(corpus: Corpus) -> Iterator[sqlite3.Connection]:
                 c.speaker,
                 c.language,
                 c.split,
-                "".join(c.texts[:1]),
+                c.as_written or "".join(c.texts[:1]),
                 *map(c.measured.get, _NUMBERS),
             )
             for c in corpus

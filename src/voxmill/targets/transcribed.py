@@ -33,7 +33,8 @@ def is_sound(clip: Clip) -> bool:
 def mended(clip: Clip, text: str, changes: Sequence[str]) -> Clip:
     message = f"It is read as {text[:200]!r}: {'; '.join(changes)}."
     warnings = [Fault("text-mended", message, rejects=False)] * bool(changes)
-    return replace(clip, texts=(text,), faults=(*clip.faults, *warnings))
+    as_written = clip.texts[0] * (text != clip.texts[0])
+    return replace(clip, texts=(text,), as_written=as_written, faults=(*clip.faults, *warnings))
 
 
 class Transcribed(Target):

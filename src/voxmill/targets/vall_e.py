@@ -23,7 +23,7 @@ from voxmill.targets.base import Item, Request
 from voxmill.targets.folder import OutputFolder
 from voxmill.targets.transcribed import Transcribed, TranscribedOptions
 
-_BATCH, _FRAME_RATE = 32, 75
+_BATCH, FRAME_RATE = 32, 75
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class VallE(Transcribed):
         elif count > options.max_phones:
             fix = "Raise max_phones in the trainer's config, and --max-phones here."
             yield Fault("too-long", f"{found}, over the trainer's {options.max_phones}. {fix}")
-        elif (seconds := clip.measured["seconds"]) * _FRAME_RATE < len(clip.phonemes):
+        elif (seconds := clip.measured["seconds"]) * FRAME_RATE < len(clip.phonemes):
             message = f"{found}, in {seconds:.2f} s. Check that the text is this clip's."
             yield Fault("phoneme-rate", message, rejects=False)
 
@@ -89,9 +89,7 @@ class VallE(Transcribed):
         if lone := [
             (row, name) for name, rows in speakers.items() if len(rows) < least for row in rows
         ]:
-            fix = "Add more, or put it with its speaker's others, in one folder or under one name."
-            problem = f"has fewer than {least} usable clips, so there is no prompt. {fix}"
-            return {row: Fault("lone-speaker", f"{name!r} {problem}") for row, name in lone}
+            return {row: self._lone_speaker(name) for row, name in lone}
 
         self._stems: dict[str, str] = {}
         self._splits: dict[str, list[int]] = {"train": [], "valid": []}
@@ -105,6 +103,14 @@ class VallE(Transcribed):
             for split, paths in zip(self._splits.values(), layout.split(rows), strict=True):
                 split.extend(map(rows.__getitem__, paths))
         return self._unseen_phonemes(corpus)
+
+    def _lone_speaker(self, name: str) -> Fault:
+        return Fault(
+            "lone-speaker",
+            f"{name!r} has fewer than {self.options.min_speaker_clips} usable clips, so there is "
+            "no prompt. Add more, or put it with its speaker's others, in one folder or under one "
+            "name.",
+        )
 
     def _unseen_phonemes(self, corpus: Corpus) -> dict[int, Fault]:
         train, valid = self._splits.values()

@@ -78,7 +78,7 @@ def _source(source: str) -> Html:
 
 
 def _text(clip: Clip) -> Content:
-    text = clip.texts[0] if clip.texts else " ".join(clip.phonemes)
+    text = clip.as_written or (clip.texts[0] if clip.texts else " ".join(clip.phonemes))
     return tag("blockquote", shortened(text, _LONGEST_TEXT), dir="auto") if text else None
 
 

@@ -71,7 +71,7 @@ def take_tally(report: Report, clips: Corpus) -> Tally:
     rejections, warnings = _by_clip(report.rejected), _by_clip(report.warnings)
     suggested = report.summary.get("reference_clips") or {}
     notable = {*suggested.values(), *(name for name, _ in (*rejections, *warnings))}
-    for row, clip in enumerate(clips._rows(_Row)):
+    for row, clip in enumerate(clips.rows(_Row)):
         seconds, by_speaker = clip.measured.seconds, tally.kept
         if not 0 <= seconds < math.inf:
             seconds = 0.0

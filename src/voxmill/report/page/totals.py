@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from voxmill.corpus.ledger import ASKED_FOR
 from voxmill.report.account import Report
 from voxmill.report.page.charts import bar
 from voxmill.report.page.markup import Content, Html, tag
 from voxmill.report.page.tally import Amount, Tally, total
 from voxmill.report.page.wording import Fates, counted, duration, shortened, speaker_name
-from voxmill.report.page.worst import ASKED_FOR
 
 _OPEN_SPEAKERS, _MOST_SPEAKERS = 10, 200
 

@@ -8,10 +8,10 @@ from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from voxmill.corpus.clip import Clip
+from voxmill.corpus.ledger import ASKED_FOR
 from voxmill.corpus.table import Corpus
 from voxmill.report.page.tally import Flagged
 
-ASKED_FOR = frozenset({"not-selected", "duplicate"})
 MOST_CASES = 200
 _OF_EACH_ASKED_FOR = 3
 _REJECTED, _WARNED, _LEFT_OUT = range(3)

@@ -9,7 +9,7 @@ from voxmill.steps.levelling import OVERFLOW_PEAK
 from voxmill.targets.gpt_sovits.options import SovitsOptions
 from voxmill.targets.transcribed import rate_faults
 
-_TOKEN_RATE, _TOKENS_PER_PHONE = 25, 2.5
+TOKEN_RATE, _TOKENS_PER_PHONE = 25, 2.5
 _LOUDEST_PEAK = 2.2
 # s2's sampler goes by the size of the WAV file, in units of 20 ms.
 _HEADER_BYTES, _UNIT_BYTES, _FEWEST_UNITS = 44, 1280, 33
@@ -34,8 +34,11 @@ def audio_faults(clip: Clip) -> Iterator[Fault]:
 
 
 def s1_drops(clip: Clip, options: SovitsOptions) -> Iterator[Fault]:
-    tokens, phones = count_tokens(int(clip.measured["samples_32k"])), len(clip.phonemes)
-    most = options.s1_max_seconds * _TOKEN_RATE
+    return token_drops(clip, count_tokens(int(clip.measured["samples_32k"])), options)
+
+
+def token_drops(clip: Clip, tokens: int, options: SovitsOptions) -> Iterator[Fault]:
+    phones, most = len(clip.phonemes), options.s1_max_seconds * TOKEN_RATE
     if tokens > most:
         yield _too_long(clip, options.s1_max_seconds, "s1")
     elif phones > most / _TOKENS_PER_PHONE:
@@ -44,11 +47,15 @@ def s1_drops(clip: Clip, options: SovitsOptions) -> Iterator[Fault]:
         )
     else:
         least, fastest = options.min_phone_rate, options.max_phone_rate
-        yield from rate_faults(phones, tokens / _TOKEN_RATE, least, fastest, "phones")
+        yield from rate_faults(phones, tokens / TOKEN_RATE, least, fastest, "phones")
 
 
 def s2_drops(clip: Clip, version: Version) -> Iterator[Fault]:
-    units = (_HEADER_BYTES + 2 * int(clip.measured["samples_32k"])) // _UNIT_BYTES
+    return size_drops(clip, _HEADER_BYTES + 2 * int(clip.measured["samples_32k"]), version)
+
+
+def size_drops(clip: Clip, wav_bytes: int, version: Version) -> Iterator[Fault]:
+    units = wav_bytes // _UNIT_BYTES
     most = 1000 if version in ("v3", "v4") else 1900
     if units < _FEWEST_UNITS:
         yield _too_short(clip)

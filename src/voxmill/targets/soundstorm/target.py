@@ -92,8 +92,13 @@ class SoundStorm(Transcribed):
         self._given_centres = [path] if path else []
         return [self._features, *self._acoustic.values()]
 
+    def frames(self, clip: Clip) -> int:
+        """How many semantic tokens it has."""
+        samples, rate = int(clip.measured["samples"]), int(clip.measured["rate"])
+        return hubert.count_frames(resampled_length(samples, rate, hubert.RATE))
+
     def limits(self, clip: Clip) -> Iterator[Fault]:
-        if _frames(clip) < _FEWEST_FRAMES:
+        if self.frames(clip) < _FEWEST_FRAMES:
             seconds = clip.measured["seconds"]
             yield Fault("too-short", f"It lasts {seconds:.3f} s, under two tokens. Leave it out.")
         else:
@@ -102,7 +107,7 @@ class SoundStorm(Transcribed):
     def drops(self, clip: Clip, stage: str) -> Iterator[Fault]:
         if stage != "S1":
             return
-        options, seconds = self.options, _frames(clip) / FRAME_RATE
+        options, seconds = self.options, self.frames(clip) / FRAME_RATE
         if seconds > (most := options.s1_max_seconds):
             yield Fault("too-long", f"It lasts {seconds:.2f} s, and S1 takes {most} s. Cut it.")
         else:
@@ -203,11 +208,6 @@ class SoundStorm(Transcribed):
                     f"The trainer will read these too: {', '.join(strays[:10])}. Delete old ones."
                 )
                 self.ledger.warn("stray-files", message, folder.path)
-
-
-def _frames(clip: Clip) -> int:
-    samples, rate = int(clip.measured["samples"]), int(clip.measured["rate"])
-    return hubert.count_frames(resampled_length(samples, rate, hubert.RATE))
 
 
 def _layer(given: int | None, centres: Path | None) -> int:
