@@ -32,6 +32,12 @@ def test_vall_e_damage(tmp_path):
     assert verdicts(check("vall-e", tmp_path)) == expected(finished.VALL_E_DAMAGE)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_name_that_is_not_utf_8_costs_no_other_clip(tmp_path):
+    report = check("vall-e", vall_e(tmp_path, PAIR | {"\udcff": ({}, "")}))
+    assert (report.kept, notes(report)) == (2, {"bad-file-name", "small-corpus"})
+
+
 def test_vall_e_names_that_share_their_phones(tmp_path):
     vall_e(tmp_path, {"a/x": ({}, ""), "a/x.2": ({"phones": None}, "")})
     assert verdicts(check("vall-e", tmp_path)) == {"a/x.2": "~repeated-name"}
@@ -62,10 +68,18 @@ def test_soundstorm_ids_in_different_shards(tmp_path):
     soundstorm(
         split, {"d": ({}, ""), "c": ({"semantic_token": None, "acoustic": None}, "")}, "_1_2"
     )
-    report = check("soundstorm", tmp_path)
-    assert (verdicts(report), report.clips_in) == ({"c": "-S1"}, 4)
-    assert any("phonemes in small/train_1_2" in entry.message for entry in report.warnings)
-    assert notes(report) == {"partly-dropped"}
+    report = check("soundstorm", tmp_path, acoustic=False)
+    assert (verdicts(report), report.clips_in) == ({"c": "missing-text"}, 4)
+    assert "phonemes in small/train_1_2" in report.rejected[0].message
+
+
+def test_the_sharded_s2_loses_the_last_batch_of_all_shards_but_one(tmp_path):
+    split = tmp_path / "small/train"
+    for rank in "01":  # Fifteen of the long ones fill a batch, and leave no room for a short one.
+        cases = {f"{rank}-{n}": ({"frames": 995, "symbols": 200}, "") for n in range(15)}
+        soundstorm(split, {f"{rank}-short": ({"frames": 67}, ""), **cases}, f"_{rank}_2")
+    first, _ = (file.name.split("_")[2] for file in split.iterdir() if "semantic" in file.name)
+    assert verdicts(check("soundstorm", tmp_path)) == {f"{first}-short": "-S2"}
 
 
 def test_soundstorm_shards_of_an_older_run(tmp_path):

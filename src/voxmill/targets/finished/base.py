@@ -15,6 +15,7 @@ from voxmill.sources.base import distinct_names
 from voxmill.steps.base import Arrays, Step
 from voxmill.targets.base import Item, Request, Target
 from voxmill.targets.finished.records import warn_of_runs
+from voxmill.targets.finished.walk import is_text
 from voxmill.targets.folder import OutputFolder
 
 
@@ -51,8 +52,17 @@ class Finished(Target):
         paths = list({path.resolve(): path for path in self.request.sources}.values())
         for number, (path, name) in enumerate(zip(paths, distinct_names(paths), strict=True)):
             warn_of_runs(path, self.ledger, may_lack_files=self.has_loose_files)
+            unnamed = []
             for clip in self.clips(path, name + QUALIFIER if len(paths) > 1 else ""):
-                yield replace(clip, dataset=number)
+                if is_text(clip.source):
+                    yield replace(clip, dataset=number)
+                else:
+                    unnamed.append(ascii(clip.source))
+            if unnamed:
+                message = (
+                    f"Not checked, as their names are not UTF-8: {some(unnamed)}. Rename them."
+                )
+                self.ledger.warn("bad-file-name", message)
 
     def measures(self, clip: Clip) -> Mapping[str, Step]:
         return {}

@@ -21,13 +21,14 @@ from voxmill.targets.base import Request
 from voxmill.targets.finished.base import some
 from voxmill.targets.finished.records import was_started, written
 from voxmill.targets.finished.sovits_parts import StoredTensor, Text, read_texts, read_width
-from voxmill.targets.finished.staged import Staged, Tokens, samples_for
+from voxmill.targets.finished.staged import Staged, Tokens
 from voxmill.targets.finished.steps import StoredAudio
+from voxmill.targets.finished.walk import is_text
 from voxmill.targets.gpt_sovits import rules
 from voxmill.targets.gpt_sovits.options import SovitsOptions
 from voxmill.text.sovits.symbols import symbols
 
-_TOKEN_KINDS, _TOKEN_RATE, _HOP, _WAV_HEADER = 1024, 25, 640, 44
+_TOKEN_KINDS, _HOP = 1024, 640
 # For each kind of tensor, the axis of its width, and the width that the trainers' models have.
 _WIDTHS = {FEATURES: (1, 768), BERT: (0, 1024), SPEAKERS: (1, 20480)}
 
@@ -128,7 +129,7 @@ class FinishedSovits(Staged):
         if tokens.is_repeated:
             message = f"It has several rows in {TOKENS}, and s1 trains on each. Leave one."
             faults.append(self.stale(clip.id, "repeated-name", message))
-        measured = {"tokens": tokens.count, "seconds": tokens.count / _TOKEN_RATE}
+        measured = {"tokens": tokens.count, "seconds": tokens.count / rules.TOKEN_RATE}
         return replace(clip, source=tokens.source, measured=measured, faults=tuple(faults))
 
     def _with_text(self, clip: Clip, text: Text | None) -> Clip:
@@ -215,15 +216,16 @@ class FinishedSovits(Staged):
             yield self.stale(clip.id, "length-mismatch", f"{message} Make its tokens again.")
 
     def over_limits(self, clip: Clip, stage: str) -> Iterator[Fault]:
-        """Each stage takes the length from another part, and neither from the samples."""
+        """s1 takes the length from the tokens, and s2 from the size of the file."""
         if stage == "s1":
-            samples = 2 * samples_for(2 * int(clip.measured["tokens"]))
-        else:
-            samples = ((clip.audio.stamp.size if clip.audio else 0) - _WAV_HEADER) // 2
-        seen = replace(clip, measured={"samples_32k": samples, "seconds": max(samples, 0) / RATE})
-        if stage == "s1":
-            return rules.s1_drops(seen, self.options)
-        return rules.s2_drops(seen, self.options.version)
+            count = int(clip.measured["tokens"])
+            return rules.token_drops(_lasting(clip, count / rules.TOKEN_RATE), count, self.options)
+        size = clip.audio.stamp.size if clip.audio else 0
+        return rules.size_drops(_lasting(clip, size / 2 / RATE), size, self.options.version)
+
+
+def _lasting(clip: Clip, seconds: float) -> Clip:
+    return replace(clip, measured={"seconds": seconds})
 
 
 def _unjoined(folder: Path) -> list[str]:
@@ -233,9 +235,4 @@ def _unjoined(folder: Path) -> list[str]:
 
 def _names(folder: Path, ending: str) -> set[str]:
     found = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 - there may be millions
-    return {name.removesuffix(ending) for name in found if name.endswith(ending) and _is_text(name)}
-
-
-def _is_text(name: str) -> bool:
-    """A name that is not UTF-8 can be in no table."""
-    return name == name.encode(errors="replace").decode()
+    return {name.removesuffix(ending) for name in found if name.endswith(ending) and is_text(name)}

@@ -15,17 +15,17 @@ from voxmill.errors import UsageError
 from voxmill.formats.dict_npy import read_dict, stored_integers
 from voxmill.formats.soundstorm import FRAME_RATE, count_ids
 from voxmill.formats.text import FileError
-from voxmill.steps import hubert
 from voxmill.targets.base import Request
 from voxmill.targets.finished.base import some
 from voxmill.targets.finished.records import summaries, was_started
 from voxmill.targets.finished.soundstorm_parts import (
     Split,
+    last_batch,
     read_acoustic,
     read_split,
     split_folders,
 )
-from voxmill.targets.finished.staged import Staged, Tokens, samples_for, tokens_of
+from voxmill.targets.finished.staged import Staged, Tokens, tokens_of
 from voxmill.targets.soundstorm.target import SoundStorm
 
 _NAMED_CENTRES = re.compile(r"_km(\d+)")
@@ -43,6 +43,7 @@ class _Shard:
     acoustic: dict[str, tuple[int, list[Fault]]]
     texts: dict[str, Any]
     non_speech: dict[str, Any]
+    overwritten: frozenset[str] = frozenset()
 
 
 class FinishedSoundStorm(Staged, SoundStorm):
@@ -71,6 +72,9 @@ class FinishedSoundStorm(Staged, SoundStorm):
         for split in self._found[path]:
             self._warn_of_files(split)
             shards = [self._read(split, suffix, kinds) for suffix in split.shards]
+            # S2 passes over a shard that lacks either table, and writes over nothing for it.
+            for shard in [shard for shard in shards if shard.tokens and shard.acoustic][:-1]:
+                shard.overwritten = last_batch(shard.tokens, shard.acoustic)
             with_tokens = {name: shard.name for shard in shards for name in shard.tokens}
             for shard in shards:
                 # An id with tokens in another shard is judged there.
@@ -116,12 +120,6 @@ class FinishedSoundStorm(Staged, SoundStorm):
         elif len(split.shards) < max(counts) and split.folder.resolve().name == "train":
             message = f"Only {len(split.shards)} of {max(counts)} shards are here. Run the others."
             self.ledger.warn("missing-part", message, split.folder)
-        if self.options.acoustic and len(split.shards) > 1:
-            message = (
-                f"The trainer's sharded S2 loses the last batch, up to 100 s, of all but one of "
-                f"these {len(split.shards)} shards. Use fewer if that matters."
-            )
-            self.ledger.warn("partly-dropped", message, split.folder)
 
     def _read(self, split: Split, suffix: str, kinds: int | None) -> _Shard:
         files = split.shards[suffix]
@@ -185,8 +183,7 @@ class FinishedSoundStorm(Staged, SoundStorm):
             *self._for_s1(clip_id, name, shard, shards),
             *self._for_s2(clip_id, name, shard, shards),
         ]
-        samples = samples_for(tokens.count)
-        measured = {"samples": samples, "rate": hubert.RATE, "seconds": tokens.count / FRAME_RATE}
+        measured = {"frames": tokens.count, "seconds": tokens.count / FRAME_RATE}
         return replace(clip, measured=measured, faults=tuple(faults))
 
     def _for_s1(
@@ -213,12 +210,21 @@ class FinishedSoundStorm(Staged, SoundStorm):
             return
         (frames, harms), count = own.acoustic[name], own.tokens[name].count
         yield from harms
+        if name in own.overwritten:
+            message = (
+                f"It is in the last batch of {own.name}, which the trainer overwrites with the "
+                "next shard's first. Use one shard, or accept the loss."
+            )
+            self.unfound[clip_id, "S2"].append(Fault("batch-overwritten", message))
         if not harms and abs(frames - count) > _SLACK_FRAMES:
             message = (
                 f"It has {count} semantic tokens and {frames} acoustic frames, which S2 takes "
                 "to be in step. Make both again from one recording, at 50 frames a second."
             )
             yield self.stale(clip_id, "length-mismatch", message)
+
+    def frames(self, clip: Clip) -> int:
+        return int(clip.measured["frames"])
 
     def over_limits(self, clip: Clip, stage: str) -> Iterator[Fault]:
         return SoundStorm.drops(self, clip, stage)

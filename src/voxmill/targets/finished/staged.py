@@ -1,11 +1,9 @@
 """Finished folders that two stages train on, each from parts of its own."""
 
 from abc import abstractmethod
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +13,6 @@ from voxmill.corpus.table import Corpus
 from voxmill.dsp.arrays import Ints
 from voxmill.formats.text import FileError
 from voxmill.formats.token_table import Row, read_rows
-from voxmill.steps.hubert import count_frames
 from voxmill.targets.base import Request
 from voxmill.targets.finished.base import Finished
 from voxmill.targets.transcribed import Transcribed, is_sound
@@ -96,12 +93,6 @@ def range_faults(values: Ints, kinds: int | None, what: str) -> Iterator[Fault]:
         allowed = f"0 to {kinds - 1}" if kinds else "0 and up"
         message = f"Its {what} run from {least} to {most}, outside {allowed}. Make them again."
         yield Fault("bad-codes", message)
-
-
-@cache
-def samples_for(frames: int) -> int:
-    """The fewest, at 16 kHz, of which HuBERT makes so many frames. The rules go by samples."""
-    return bisect_left(range(2**31 - 1), frames, key=count_frames)
 
 
 def _lost(row: Row, name: str) -> Fault | None:

@@ -21,9 +21,7 @@ from voxmill.targets.finished.records import was_started
 from voxmill.targets.finished.steps import CodeFacts
 from voxmill.targets.finished.walk import files_under
 from voxmill.targets.transcribed import is_sound
-from voxmill.targets.vall_e import VallE
-
-_FRAME_RATE = 75
+from voxmill.targets.vall_e import FRAME_RATE, VallE
 
 
 class FinishedVallE(Finished, VallE):
@@ -81,7 +79,7 @@ class FinishedVallE(Finished, VallE):
         clip = super().with_results(clip, results)
         if not (codes := results.get("codes")):
             return clip
-        measured = clip.measured | {"seconds": clip.measured["frames"] / _FRAME_RATE}
+        measured = clip.measured | {"seconds": clip.measured["frames"] / FRAME_RATE}
         return replace(clip, measured=measured, faults=(*clip.faults, *_code_faults(codes)))
 
     def rules(self, clip: Clip) -> Iterator[Fault]:
@@ -99,7 +97,7 @@ class FinishedVallE(Finished, VallE):
                 own = [rows[ids[path]] for path in paths if ids[path] in rows]
                 split.extend(own)
                 if (pool := pool + len(own)) < self.options.min_speaker_clips:
-                    lone |= dict.fromkeys(own, self._lone(speaker))
+                    lone |= dict.fromkeys(own, self._lone_speaker(speaker))
         faults = self._unseen_phonemes(corpus) | lone
         for row, clip in zip(faults, corpus.take(list(faults)), strict=True):
             self.ledger.judge(clip, [faults[row]])
@@ -108,13 +106,6 @@ class FinishedVallE(Finished, VallE):
         self._warn_if_small()
         splits = {name: {"items": len(own)} for name, own in self._splits.items()}
         return corpus.take([row for row in rows.values() if row not in faults]), {"splits": splits}
-
-    def _lone(self, speaker: str) -> Fault:
-        return Fault(
-            "lone-speaker",
-            f"{speaker!r} has fewer than {self.options.min_speaker_clips} usable training clips, "
-            "so there is no prompt. Add more, or move it to its speaker's folder.",
-        )
 
 
 def _phones_of(codes: Path) -> Path:
