@@ -3,7 +3,6 @@
 import numpy as np
 
 from voxmill.dsp.arrays import Floats
-from voxmill.dsp.framing import frames
 from voxmill.dsp.loudness import decibels
 
 _VOICE_RANGE = (
@@ -12,7 +11,9 @@ _VOICE_RANGE = (
 _SURE_UNDER_VOICE, _SURE_OVER_NOISE = 10**-3.5, 10**1.0
 _FAINT_UNDER_VOICE, _FAINT_OVER_NOISE = 10**-5.5, 10**0.9
 _GAP_SECONDS = 0.2  # The closure of a final "t" or "k" is silent for up to this long.
-_ENDING_SECONDS = 0.02
+_CLICK_SECONDS = 0.06
+_RUMBLE_SWING = 4.0  # The lowest band's noise is the least steady.
+_ENDING_OVER_NOISE = 3.0
 
 
 def voice_power(powers: Floats) -> float:
@@ -28,23 +29,23 @@ def sounding(bands: Floats, floors: Floats, voice: float, step: float) -> tuple[
     What is clearly sound is extended over whatever faint sound lies near it. That is judged band
     by band, so that a weak "f" shows above a rumble that is louder than it.
     """
-    is_sure = bands.sum(axis=1) > max(voice * _SURE_UNDER_VOICE, floors.sum() * _SURE_OVER_NOISE)
-    sure = np.flatnonzero(is_sure)
-    if not len(sure):
-        return 0, len(bands)
-    # A floor that is near the voice may be the voice itself, as in one held note.
-    limits = np.clip(floors * _FAINT_OVER_NOISE, voice * _FAINT_UNDER_VOICE, voice / 10)
+    floors = _allowing_for_rumble(floors)
+    over = np.maximum(bands - floors * _SURE_OVER_NOISE, 0).sum(axis=1)
+    is_sure = over > voice * _SURE_UNDER_VOICE
+    # A floor that is near the voice may be the voice itself, as in a held note.
+    limits = np.clip(floors * _FAINT_OVER_NOISE, voice * _FAINT_UNDER_VOICE, voice / 2)
+    is_sure |= bands[:, 1:].sum(axis=1) > voice / 2
     faint = np.flatnonzero(is_sure | (bands > limits).any(axis=1))
-    breaks = np.flatnonzero(np.diff(faint) > _GAP_SECONDS / step + 1)
-    starts, ends = faint[np.r_[0, breaks + 1]], faint[np.r_[breaks, -1]]
-    return int(starts[starts <= sure[0]][-1]), int(ends[ends >= sure[-1]][0]) + 1
+    groups = np.split(faint, np.flatnonzero(np.diff(faint) > _GAP_SECONDS / step + 1) + 1)
+    sounds = [own for own in groups if len(own) * step > _CLICK_SECONDS and is_sure[own].any()]
+    return (int(sounds[0][0]), int(sounds[-1][-1]) + 1) if sounds else (0, len(bands))
 
 
-def ending_level(weighted: Floats, rate: int) -> float:
-    """Decibels of the last instant against the voice, less what the background accounts for."""
-    size = min(len(weighted), max(1, round(_ENDING_SECONDS * rate)))
-    rows = frames(weighted[len(weighted) % size :], size, size)
-    powers = np.vecdot(rows, rows) / size
-    rank = len(powers) // 20
-    background = np.partition(powers, rank)[rank]
-    return decibels((powers[-1] - 2 * background) / max(voice_power(powers), 1e-20))
+def ending_level(bands: Floats, floors: Floats, voice: float) -> float:
+    """Decibels of the last frame against the voice, less what the background accounts for."""
+    background = np.minimum(_ENDING_OVER_NOISE * _allowing_for_rumble(floors), voice / 2)
+    return decibels(np.maximum(bands[-1] - background, 0).sum() / voice)
+
+
+def _allowing_for_rumble(floors: Floats) -> Floats:
+    return np.concatenate([floors[:1] * _RUMBLE_SWING, floors[1:]])

@@ -10,29 +10,32 @@ from voxmill.dsp.arrays import Floats
 _FLAT, _NEAR = 0.997, 0.95  # Of the peak.
 _FLAT_TO_NEAR = 0.6  # A sine has 0.32.
 _FEWEST_FLAT, _FEWEST_SMEARED = 3, 40
-_BINS, _PILE_BINS, _PILE_RATIO = 50, 5, 3.0
+_BINS, _PILE_BINS, _PILE_RATIO = 50, 3, 2.6
+_PEAK_PILE_RATIO = 4.0  # A steady tone has a ratio of about 2.4, at its very peak.
+_LONGEST_TOP_SECONDS = 0.01
 
 
-def clipped_share(samples: Floats) -> float:
+def clipped_share(samples: Floats, rate: int) -> float:
     """Each polarity is judged alone, as an offset may have clipped only one."""
-    top, bottom = samples.max(), samples.min()
-    clipped = _piled_up(samples[samples > top / 2]) if top > 0 else 0
-    clipped += _piled_up(-samples[samples < bottom / 2]) if bottom < 0 else 0
-    return clipped / len(samples)
+    peaks = max(float(samples.max()), 0), min(float(samples.min()), 0)
+    return sum(_clipped_at(peak, samples, rate) for peak in peaks if peak) / len(samples)
 
 
-def _piled_up(high: Floats) -> int:
-    """How many of the samples above half the peak are clipped."""
-    levels = high / high.max()
+def _clipped_at(peak: float, samples: Floats, rate: int) -> int:
+    high = np.flatnonzero(samples > peak / 2 if peak > 0 else samples < peak / 2)
+    levels = samples[high] / peak
     flat = int(np.count_nonzero(levels >= _FLAT))
     near = int(np.count_nonzero(levels >= _NEAR)) - flat
     if flat >= _FEWEST_FLAT and flat > _FLAT_TO_NEAR * near:
-        return flat
-    # Resampling or a codec makes the flat tops ripple, so the pile lies below the peak.
+        # A tone in step with the sample rate repeats its peak, but does not hold it.
+        return flat if (np.diff(high[levels >= _FLAT]) == 1).any() else 0
+    # Resampling or a codec makes the flat tops ripple, so the pile is wider, and lower than the peak.
+    # A slow thump lingers at its top too, but for longer than any period of a voice.
+    runs = np.diff(np.flatnonzero(np.r_[True, np.diff(high) > 1, True]))
+    levels = levels[np.repeat(runs < _LONGEST_TOP_SECONDS * rate, runs)]
     counts = np.bincount((levels * _BINS).astype(np.intp), minlength=_BINS + 1)[_BINS // 2 :]
     sums = np.convolve(counts, np.ones(_PILE_BINS, np.intp), "valid")
     piles, below = sums[_PILE_BINS:], sums[:-_PILE_BINS]
-    is_pile = (piles >= _FEWEST_SMEARED) & (piles > _PILE_RATIO * below)
-    if counts.argmax() >= len(counts) - 2:  # A steady tone piles up too, but at its very peak.
-        return 0
+    ratios = np.r_[np.full(len(piles) - 2, _PILE_RATIO), _PEAK_PILE_RATIO, _PEAK_PILE_RATIO]
+    is_pile = (piles >= _FEWEST_SMEARED) & (piles > ratios * below) & (below > 0)
     return int(piles[is_pile].max(initial=0))

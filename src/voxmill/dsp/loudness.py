@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from voxmill.dsp.arrays import Floats, Spectra
-from voxmill.dsp.framing import blocks, frames, rfft
+from voxmill.dsp.framing import blocks, rfft
 
 FLOOR_DB = -120.0
 """Stands for digital silence, so that every level is finite."""
@@ -22,33 +22,40 @@ def decibels(power: float | np.floating) -> float:
     return 10 * math.log10(max(float(power), 10 ** (FLOOR_DB / 10)))
 
 
-def k_weighted(samples: Floats, rate: int) -> Floats:
-    """The standard's two filters, by overlap-save, as NumPy has no recursive filter."""
-    overlap = math.ceil(_RINGING_SECONDS * rate)
-    size = 1 << (4 * overlap).bit_length()
-    hop = size - overlap
-    count = math.ceil(len(samples) / hop)
-    padded = np.zeros(overlap + count * hop, np.float32)
-    padded[overlap : overlap + len(samples)] = samples
-    rows, result = frames(padded, size, hop), np.empty((count, hop), np.float32)
-    for block in blocks(count, size):
-        result[block] = np.fft.irfft(rfft(rows[block], size) * _response(size, rate))[:, overlap:]
-    return result.ravel()[: len(samples)]
-
-
-def integrated_loudness(weighted: Floats, rate: int) -> float:
+def integrated_loudness(samples: Floats, rate: int) -> float:
     """LUFS. A clip shorter than a block is one block, and one below the gate is not gated."""
     hop = max(1, round(_HOP_SECONDS * rate))
-    if len(weighted) < hop * _HOPS_PER_BLOCK:
-        powers = np.mean(weighted**2, dtype=np.float64, keepdims=True)
+    energies = _weighted_energies(samples, rate, hop)
+    if len(samples) < hop * _HOPS_PER_BLOCK:
+        powers = energies.sum(keepdims=True) / len(samples)
     else:
-        rows = frames(weighted, hop, hop)
-        hops = np.vecdot(rows, rows).astype(np.float64)
-        powers = np.convolve(hops, np.ones(_HOPS_PER_BLOCK), "valid") / (hop * _HOPS_PER_BLOCK)
+        sums = np.convolve(energies[: len(samples) // hop], np.ones(_HOPS_PER_BLOCK), "valid")
+        powers = sums / (hop * _HOPS_PER_BLOCK)
     if (is_audible := powers > 10 ** ((_ABSOLUTE_GATE_DB - _OFFSET_DB) / 10)).any():
         powers = powers[is_audible]
     powers = powers[powers >= _RELATIVE_GATE * powers.mean()]
     return decibels(powers.mean() * 10 ** (_OFFSET_DB / 10))
+
+
+def _weighted_energies(samples: Floats, rate: int, hop: int) -> Floats:
+    """Of each hop, after the standard's filters: by overlap-save, as NumPy has no recursive one."""
+    overlap = math.ceil(_RINGING_SECONDS * rate)
+    size = 1 << (2 * hop + overlap).bit_length()
+    stride = (size - overlap) // hop * hop
+    count = math.ceil(len(samples) / stride)
+    energies = np.empty((count, stride // hop))
+    for block in blocks(count, 2 * size):
+        rows = np.zeros((block.stop - block.start, size), np.float32)
+        for number, row in enumerate(rows, block.start):
+            start = number * stride - overlap
+            piece = samples[max(start, 0) : start + overlap + stride]
+            row[max(-start, 0) :][: len(piece)] = piece
+        spectra = rfft(rows, size)
+        spectra *= _response(size, rate)
+        hops = np.fft.irfft(spectra, out=rows)[:, overlap : overlap + stride]
+        hops = hops.reshape(len(rows), -1, hop)
+        energies[block] = np.vecdot(hops, hops)
+    return energies.ravel()
 
 
 @lru_cache(16)

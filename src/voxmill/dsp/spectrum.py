@@ -12,8 +12,10 @@ from voxmill.dsp.framing import blocks, cosine_window, frames, rfft
 _FRAME_SECONDS = 0.025
 _BAND_EDGES_HZ = (60, 250, 500, 800, 1200, 1700, 2400, 3400, 4800, 6800, 9600, 13600)
 _QUIET_SHARE, _NOISE_SPREAD = 0.05, 3.0
+_GEOMETRIC_TO_MEAN, _TONE_ALLOWANCE = 1.78, 2.0  # The first holds for the power of noise.
+_BASS_POLES_HZ = (107.7, 737.9)  # A-weighting's.
 _SLICE_HZ, _LOWEST_CLIFF_HZ = 125, 2500
-_CLIFF_DB, _CLIFF_WIDTH, _EDGE_DB, _RANGE_DB = 22.0, 0.2, 15.0, 90.0
+_CLIFF_DB, _CLIFF_WIDTH, _EDGE_DB, _RANGE_DB = 30.0, 0.25, 15.0, 90.0
 
 
 @dataclass(frozen=True)
@@ -22,21 +24,43 @@ class Spectrogram:
     """Samples in a frame. Frames do not overlap."""
     bands: Floats
     """Power as `[frames, bands]`. A row sums to the frame's mean square above the rumble."""
+    diffuse: Floats
+    """The same for noise, but much less where the power lies in harmonics."""
+    centres: Floats
+    """Of the bands, in hertz."""
     average: Floats
     """The mean magnitude of each FFT bin."""
 
 
 def spectrogram(samples: Floats, rate: int) -> Spectrogram:
+    """The last frame ends with the last sample, so up to a frame is left out at the start."""
     size = 1 << max(4, round(math.log2(_FRAME_SECONDS * rate)))
-    rows = frames(samples if len(samples) >= size else np.resize(samples, size), size, size)
+    if len(samples) < size:
+        samples = np.resize(samples, size)
+    rows = samples[len(samples) % size :].reshape(-1, size)
     window, edges = _layout(size, rate)
-    bands, total = np.empty((len(rows), len(edges))), np.zeros(size // 2 + 1)
+    widths = np.diff(edges, append=size // 2 + 1)
+    (bands, logs), total = np.empty((2, len(rows), len(edges))), np.zeros(size // 2 + 1)
     for block in blocks(len(rows), size):
         magnitude = np.abs(rfft(rows[block] * window, size))
         total += magnitude.sum(axis=0)
+        magnitude += 1e-12
         magnitude *= magnitude
         bands[block] = np.add.reduceat(magnitude, edges, axis=1)
-    return Spectrogram(size, bands, total / len(rows))
+        logs[block] = np.add.reduceat(np.log(magnitude), edges, axis=1)
+    diffuse = np.exp(logs / widths) * (widths * _GEOMETRIC_TO_MEAN)
+    return Spectrogram(size, bands, diffuse, (edges + widths / 2) * rate / size, total / len(rows))
+
+
+def audible_noise(spectra: Spectrogram, floors: Floats) -> Floats:
+    """The power of each band's noise, with the bass weighted down as the ear does it.
+
+    A held note is steady too, so what lies in harmonics counts for little.
+    """
+    diffuse_share = np.minimum(1, _TONE_ALLOWANCE * noise_floors(spectra.diffuse) / floors)
+    low, high = (1 / (1 + (pole / spectra.centres) ** 2) for pole in _BASS_POLES_HZ)
+    weighted: Floats = floors * diffuse_share**2 * low * high
+    return weighted
 
 
 def noise_floors(bands: Floats) -> Floats:
@@ -54,10 +78,14 @@ def bandwidth(average: Floats, rate: int) -> float:
 
     A dull voice has little treble too, but loses it gradually.
     """
+    if rate / 2 <= _LOWEST_CLIFF_HZ:
+        return rate / 2
     bin_hz = rate / 2 / (len(average) - 1)
     width = max(1, round(_SLICE_HZ / bin_hz))
     levels = 20 * np.log10(frames(average, width, width).mean(axis=1) + 1e-12)
     levels = np.maximum(levels, levels.max() - _RANGE_DB)
+    # A whistle above the cliff is not bandwidth.
+    levels = np.sort(frames(np.pad(levels, 3, "edge"), 7, 1))[:, 3]
     ceilings = np.maximum.accumulate(levels[::-1])[::-1]
     starts = np.arange(round(_LOWEST_CLIFF_HZ / (width * bin_hz)), len(levels))
     feet = np.ceil(starts * (1 + _CLIFF_WIDTH)).astype(np.intp)
@@ -67,7 +95,9 @@ def bandwidth(average: Floats, rate: int) -> float:
     drops = tops - ceilings[feet]
     if drops.max(initial=0) < _CLIFF_DB:
         return rate / 2
-    best = drops.argmax()
+    # Upsampled audio that was then encoded has two cliffs. The lower is the true one.
+    first = int(np.argmax(drops >= _CLIFF_DB))
+    best = first + drops[first : first + feet[first] - starts[first]].argmax()
     return float(np.count_nonzero(ceilings > tops[best] - _EDGE_DB) * width * bin_hz)
 
 
@@ -76,4 +106,5 @@ def _layout(size: int, rate: int) -> tuple[Floats, Ints]:
     """The window, scaled to keep power, and each band's first bin."""
     window = cosine_window(size, 0.5, -0.5)
     edges = np.maximum(2, np.round(np.array(_BAND_EDGES_HZ) * size / rate)).astype(np.intp)
-    return window / np.sqrt(np.mean(window**2) / 2), np.unique(edges[edges < 0.45 * size])
+    edges = np.unique(edges[edges < 0.45 * size]) if edges[0] < 0.45 * size else np.array([2])
+    return window / np.sqrt(np.mean(window**2) / 2), edges

@@ -27,12 +27,13 @@ MEASUREMENTS: dict[str, str] = {
     "loudness": "Integrated loudness (BS.1770), in LUFS",
     "peak": "The highest sample, in dBFS",
     "clipping": "Share of the samples that are clipped, from 0 to 1",
-    "noise": "Steady background noise, in dBFS",
+    "noise": "Steady background noise with the bass weighted down, in dBFS",
     "snr": "The voice over that noise, in dB",
+    "hiss": "The part of that noise above 2.4 kHz against the voice, in dB",
     "bandwidth": "Where the spectrum ends, in Hz",
     "lead": "Silence at the start, in seconds",
     "tail": "Silence at the end, in seconds",
-    "ending": "The last 20 ms against the voice, in dB; near 0 when a word is cut",
+    "ending": "The last instant against the voice, in dB; near 0 when a word is cut",
     "speaking_rate": "Rough syllables a second, between the silences at the ends",
     "dnsmos": "Predicted overall opinion score (DNSMOS P.835), from 1 to 5",
     "pitch": "Median sung pitch, in Hz",
@@ -41,12 +42,12 @@ MEASUREMENTS: dict[str, str] = {
 }
 
 _MOST_CLIPPING = 0.0003
-_LEAST_SNR = 22.0
+_LEAST_SNR, _MOST_HISS = 18.0, -25.0
 _LEAST_BANDWIDTH, _LEAST_SHARE_OF_BAND = 8500, 0.75
 _LEAST_LOUDNESS = -40.0
 _MOST_SILENCE = 2.0
-_LOUDEST_ENDING = -18.0
-_LEAST_DNSMOS = 2.5
+_LOUDEST_ENDING = -15.0
+_LEAST_DNSMOS = 2.3
 _MOST_PITCH_ERROR = 1.5
 
 _Findings: TypeAlias = Iterator[tuple[str, str]]
@@ -65,7 +66,8 @@ def _of_sound(measured: Mapping[str, float]) -> _Findings:
     if (share := measured.get("clipping", 0)) > _MOST_CLIPPING:
         fix = "Record it with less gain: turning it down afterwards does not help."
         yield "clipped", f"{share:.2%} of its samples are clipped. {fix}"
-    if (snr := measured.get("snr", _LEAST_SNR)) < _LEAST_SNR:
+    snr = measured.get("snr", _LEAST_SNR)
+    if snr < _LEAST_SNR or measured.get("hiss", _MOST_HISS) > _MOST_HISS:
         yield (
             "noisy",
             f"The voice is only {snr:.0f} dB over the noise. Denoise it, or leave it out.",

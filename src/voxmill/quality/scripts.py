@@ -50,7 +50,7 @@ _LANGUAGES = {
 }
 _SYLLABLES_PER_LETTER = {
     **dict.fromkeys(("Han", "Kana", "Hangul", "Ethiopic"), 1.0),
-    **dict.fromkeys(("Latin", "Cyrillic", "Greek", "Armenian", "Georgian", "Thai", "Lao"), 0.35),
+    **dict.fromkeys(("Latin", "Cyrillic", "Greek", "Armenian", "Georgian", "Thai", "Lao"), 0.37),
     **dict.fromkeys(("Arabic", "Hebrew"), 0.5),
     "Digit": 1.3,
 }

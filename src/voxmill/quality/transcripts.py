@@ -65,7 +65,9 @@ def find_loop(tokens: list[str]) -> tuple[str, int] | None:
         phrase = tokens[start : start + period]
         is_unspaced = _IS_UNSPACED(phrase[0])
         words = period / _LETTERS_PER_WORD if is_unspaced else period
-        if times >= _too_many(words) and not "".join(phrase).isdigit():
+        if times >= _too_many(words) and not (
+            len(phrase[0]) == period == 1 and phrase[0].isdigit()
+        ):
             return ("" if is_unspaced else " ").join(phrase), times
     return None
 
