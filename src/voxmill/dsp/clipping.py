@@ -29,7 +29,7 @@ def _clipped_at(peak: float, samples: Floats, rate: int) -> int:
     if flat >= _FEWEST_FLAT and flat > _FLAT_TO_NEAR * near:
         # A tone in step with the sample rate repeats its peak, but does not hold it.
         return flat if (np.diff(high[levels >= _FLAT]) == 1).any() else 0
-    # A tone in step with the sample rate repeats its peak, but does not hold it.
+    # Resampling or a codec makes the flat tops ripple, so the pile is wider, and below the peak.
     # A slow thump lingers at its top too, but for longer than any period of a voice.
     runs = np.diff(np.flatnonzero(np.r_[True, np.diff(high) > 1, True]))
     levels = levels[np.repeat(runs < _LONGEST_TOP_SECONDS * rate, runs)]
