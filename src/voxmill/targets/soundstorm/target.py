@@ -126,7 +126,7 @@ class SoundStorm(Transcribed):
         self._by_stage = self.count_by_stage(corpus)
         if options.acoustic and (options.nshard or 1) > 1:
             message = (
-                "The trainer's sharded S2 loses the last batch, up to 100 s, of every shard but "
+                "The trainer's sharded S2 loses the last batch, up to 300 s, of every shard but "
                 "one. Use fewer shards if that matters."
             )
             self.ledger.warn("partly-dropped", message)
