@@ -33,7 +33,7 @@ def fingerprint(samples: Floats) -> Array:
     energy = np.concatenate(
         [
             np.add.reduceat(power(rfft(rows[block] * _WINDOW, _FRAME)), _BAND_EDGES, axis=1)
-            for block in blocks(len(rows), _FRAME)
+            for block in blocks(len(rows), 5 * _FRAME)  # Small enough to need no fresh pages.
         ]
     )
     swells = np.fft.rfft(_fold(np.sqrt(energy[:, :-1]), _FOLDED_FRAMES), axis=0)[_RHYTHMS]
