@@ -30,7 +30,9 @@ class Passes:
 
         def noting(clip: Clip) -> Mapping[str, Step]:
             wanted = steps(clip)
-            self._asked_for.update(step for step in wanted.values() if step.cached)
+            for step in wanted.values():
+                if step.cached:
+                    self._asked_for.add(step)
             return wanted
 
         for outcome in self._progress(self._runner.run(corpus, noting), title, len(corpus)):

@@ -91,10 +91,12 @@ class Runner:
     ) -> Iterator[Outcome]:
         """An outcome per clip, in their order, while later ones are being computed."""
         queue: deque[_Waiting] = deque()
-        held, tasks = 0, 1
+        held, tasks, trivial = 0, 1, None
         for clip in clips:
             wanted = steps(clip)
-            if not queue and all(map(_is_trivial, wanted.values())):
+            # Most targets give every clip the very same mapping.
+            if not queue and (wanted is trivial or all(map(_is_trivial, wanted.values()))):
+                trivial = wanted
                 yield _run_trivial(clip, wanted)
                 continue
             queue.append(waiting := self._look_up(clip, wanted))

@@ -57,7 +57,7 @@ class Screening:
 
         everyone = Corpus.of(judged())
         kept = everyone.take(rows)
-        if options.quality:
+        if self._has_heard:
             kept = self._apply(kept, odd_rates(kept))
         if options.where:
             kept = self._apply(kept, failing(kept, options.where))
@@ -99,9 +99,9 @@ class Screening:
     def _judged(self, outcome: Outcome) -> Clip:
         """The clip with its measurements, and all of its faults."""
         results, options = outcome.results, self._options
-        heard = {name: results.pop(name) for name in self._listening if name in results}
+        heard = {name: results.pop(name) for name in self._listening.keys() & results.keys()}
         clip = self._target.with_results(outcome.clip, results)
-        if options.quality:
+        if heard:
             clip.measured.update(scalars(heard))
             if (rate := speaking_rate(clip)) is not None:
                 clip.measured["speaking_rate"] = rate

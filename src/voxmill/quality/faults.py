@@ -55,11 +55,11 @@ _Findings: TypeAlias = Iterator[tuple[str, str]]
 
 def quality_faults(clip: Clip) -> Iterator[Fault]:
     """Any measurement may be absent. `odd-rate` needs the whole corpus: see `rates`."""
-    findings = _of_sound(clip.measured)
+    parts = [_of_sound(clip.measured)] if (is_heard := clip.measured.keys() & MEASUREMENTS) else []
     # Songs have long rests and refrains, and DNSMOS has heard only speech.
     if not clip.phoneme_seconds:
-        findings = chain(findings, _of_speech(clip.measured), _of_text(clip))
-    return (Fault(code, message, rejects=False) for code, message in findings)
+        parts += [_of_speech(clip.measured), _of_text(clip)] if is_heard else [_of_text(clip)]
+    return (Fault(code, message, rejects=False) for code, message in chain(*parts))
 
 
 def _of_sound(measured: Mapping[str, float]) -> _Findings:

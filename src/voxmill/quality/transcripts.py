@@ -104,5 +104,5 @@ def _other_language(words: set[str], language: str) -> str | None:
     others = words - own
     count, other = max((len(others & common), name) for name, common in _COMMON_WORDS.items())
     if count >= _LEAST_FOREIGN_WORDS and count > 2 * len((words & own) - _COMMON_WORDS[other]):
-        return f"the words of {other!r}"
+        return f"{other!r}, to judge by its words"
     return None

@@ -19,6 +19,7 @@ class Intonation(Step):
     """Gives `pitch`, and for the worst note `pitch_error` and `pitch_error_at`, where it can."""
 
     name = "intonation"
+    cached = False
 
     pitch: Step
     step: float
