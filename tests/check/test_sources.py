@@ -103,7 +103,9 @@ def test_the_command_gives_the_verdict_the_json_and_the_status(listing, tmp_path
     assert (tmp_path / "report/voxmill-report.html").is_file()
 
     listing.write_text(listing.read_text().replace("gone.wav|s|en|cat", ""))
-    passed = check("--max-seconds", "10", "--quiet")
+    (tmp_path / "r.toml").write_text(f"out = '{tmp_path / 'data'}'\nmax_seconds = 10")
+    passed = check("--recipe", tmp_path / "r.toml", "--quiet")
+    assert not (tmp_path / "data").exists()
     assert (passed.returncode, passed.stdout, passed.stderr) == (0, "", "")
 
 

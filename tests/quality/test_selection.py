@@ -79,6 +79,12 @@ def test_the_best_minutes_keep_every_symbol_if_they_can():
     assert [best(1), best(0.7), best(0.4)] == [([0, 1, 2], []), ([1, 2], []), ([2], ["b"])]
 
 
+def test_the_best_minutes_of_clips_with_no_audio_are_refused(tmp_path):
+    make(tmp_path, {"a.npy": np.ones((8, 9), int), "a.phn.txt": "a"})
+    with pytest.raises(UsageError, match=r"a\.npy has none"):
+        voxmill.check("packed", tmp_path, best_minutes=60)
+
+
 def test_a_copy_is_warned_of_or_left_out(corpus, tmp_path):
     import soxr
 
@@ -136,6 +142,8 @@ def test_steps_hear_the_trimmed_and_levelled_audio(tmp_path):
     ("options", "words"),
     [
         ({"where": "snrr > 3"}, "no such column: snrr.*snr"),
+        ({"where": '"snrr" > 3'}, "no such column: snrr"),
+        ({"reject": ["low-dnsmos"]}, "only with --dnsmos"),
         ({"where": "snr >"}, "syntax error"),
         ({"where": "__import__('os').getcwd()"}, "--where"),
         ({"where": "1); DROP TABLE clips; --"}, "--where"),

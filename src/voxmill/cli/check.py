@@ -47,4 +47,4 @@ def command(name: str) -> Callable[..., None]:
         parameter("out", Path | None, out),
         *target_flags(target),
     ]
-    return command_of(check, parameters, _HELP.format(name))
+    return command_of(check, parameters, _HELP.format(name), flags_only=["out"])

@@ -53,9 +53,15 @@ def _default(field: Field[Any]) -> Any:
 
 
 def command_of(
-    run: Callable[[dict[str, Any]], None], parameters: Iterable[inspect.Parameter], text: str | None
+    run: Callable[[dict[str, Any]], None],
+    parameters: Iterable[inspect.Parameter],
+    text: str | None,
+    flags_only: Collection[str] = (),
 ) -> Callable[..., None]:
-    """A function for Typer, which passes `run` the options that the user gave and no others."""
+    """A function for Typer, which passes `run` the options that the user gave and no others.
+
+    A recipe's values for `flags_only` are meant for another command.
+    """
 
     def command(context: typer.Context, **values: Any) -> None:
         given = {
@@ -64,7 +70,8 @@ def command_of(
             if (source := context.get_parameter_source(name)) and source.name == "COMMANDLINE"
         }
         recipe = given.pop("recipe", None)
-        run((_read_recipe(recipe) if recipe else {}) | given)
+        stated = _read_recipe(recipe) if recipe else {}
+        run({name: value for name, value in stated.items() if name not in flags_only} | given)
 
     first = inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
     command.__signature__ = inspect.Signature([first, *parameters])  # type: ignore[attr-defined]

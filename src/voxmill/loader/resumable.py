@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from voxmill.errors import VoxmillError
+from voxmill.errors import UsageError, VoxmillError
 from voxmill.loader.batches import BatchSampler
 from voxmill.loader.collate import padded
 
@@ -23,6 +23,8 @@ class Loader:
         self, batches: BatchSampler, collate_fn: Callable[[Any], Any] = padded, **options: Any
     ) -> None:
         """`options` are those of `DataLoader`, such as `num_workers`."""
+        if not isinstance(batches, BatchSampler):
+            raise UsageError("A Loader takes a BatchSampler: Loader(BatchSampler(dataset, ...)).")
         self.epoch = self.step = 0
         self._batches = batches
         # Or each iteration draws from torch's own generator, and a resumed run draws once more.

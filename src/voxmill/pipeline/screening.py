@@ -68,7 +68,7 @@ class Screening:
             kept = self._apply(kept, worse)
             if lost:
                 message = f"--best-minutes leaves no room for {' '.join(lost)[:300]}. Raise it."
-                self._ledger.warn("coverage-gap", message, strict=True)
+                self._ledger.warn("coverage-gap", message)
         return everyone, kept
 
     def _conditioned(self, corpus: Corpus, passes: Passes) -> Iterator[Clip]:

@@ -43,6 +43,8 @@ class CurationOptions:
             raise UsageError(f"--reject: {unknown[0]!r} is not one of {', '.join(CODES)} or all.")
         if not self.quality and (self.reject or self.dedupe or self.best_minutes or self.dnsmos):
             raise UsageError("--reject, --dedupe, --best-minutes and --dnsmos need --quality.")
+        if "low-dnsmos" in " ".join(self.reject) and not self.dnsmos:
+            raise UsageError("--reject names low-dnsmos, which is found only with --dnsmos.")
         if self.where is not None:
             require_valid(self.where, has_dnsmos=self.dnsmos)
 

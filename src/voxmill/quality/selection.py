@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.table import Corpus
+from voxmill.errors import UsageError
 from voxmill.quality.options import CurationOptions
 
 _LOSSLESS = (".wav", ".flac", ".aiff", ".aif")
@@ -51,7 +52,11 @@ def beyond_best(
     cleanest: dict[str, int] = {}
     for row, clip in enumerate(corpus):
         ranks.append(rank(clip))
-        seconds.append(clip.measured.get("seconds", float("inf")))
+        if "seconds" not in clip.measured:
+            raise UsageError(
+                f"--best-minutes needs every clip's audio, and {clip.source} has none."
+            )
+        seconds.append(clip.measured["seconds"])
         for symbol in set(symbols(clip)):
             uses[symbol] += 1
             if symbol not in cleanest or ranks[row] < ranks[cleanest[symbol]]:

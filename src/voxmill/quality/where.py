@@ -17,6 +17,9 @@ _ALLOWED = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION)
 
 def require_valid(condition: str, *, has_dnsmos: bool) -> None:
     failing(Corpus.of([]), condition)
+    # SQLite takes a quoted name that it does not know for a string, and compares that.
+    for name in re.findall(r'"(\w+)"\s*[<>=!]', re.sub(r"'.*?'", "", condition)):
+        failing(Corpus.of([]), name)
     if "dnsmos" in _named(condition) and not has_dnsmos:
         raise UsageError("--where names dnsmos, which is measured only with --dnsmos.")
 

@@ -34,6 +34,8 @@ def summarise(report: Report) -> Iterator[str]:
 def _forecast(report: Report) -> Iterator[str]:
     yield from _entries("Warning", report.warnings)
     verdict = f"{report.kept} of {report.clips_in} clips will train"
+    if partly := len({e.id for e in report.warnings if e.id and e.code == "partly-dropped"}):
+        verdict += f", {partly} of them in only some stages"
     if not (lost := len(report.rejected)):
         yield f"{verdict}."
     else:

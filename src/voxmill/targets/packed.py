@@ -55,6 +55,11 @@ class PackedTarget(Target):
 
     def __init__(self, request: Request, options: PackedOptions, ledger: Ledger) -> None:
         super().__init__(request, options, ledger)
+        for path in request.sources:
+            if path.name == PACKED or (request.is_check and (path / PACKED).is_file()):
+                raise UsageError(
+                    f"{path} is packed already. voxmill.loader.Dataset checks it when it opens."
+                )
         self._by_character = SCHEMES.load(options.scheme).is_by_character
         self._symbols = _given_symbols(options.symbols) if options.symbols else Symbols()
         self._languages: set[str] = set()  # Of the clips to phonemize.

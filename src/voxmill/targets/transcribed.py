@@ -104,6 +104,6 @@ def rate_faults(
         )
         yield Fault(
             "phoneme-rate",
-            f"It has {rate:.1f} {unit} a second, outside {least:g} to {most:g}. Check whether the "
+            f"It has {rate:.2f} {unit} a second, outside {least:g} to {most:g}. Check whether the "
             f"transcript {guess}.",
         )

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, ClassVar
 
 from msgspec.structs import replace
@@ -27,6 +28,9 @@ class Finished(Target):
     """
 
     is_finished = True
+    cannot_take = MappingProxyType(
+        dict.fromkeys(("--trim-silence", "--loudness"), "a finished folder is judged as it is")
+    )
     has_loose_files: ClassVar[bool] = False
     """Whether each clip has files of its own, which a user may have deleted on purpose."""
 
