@@ -39,19 +39,21 @@ def make_corpus(folder):
 def main(work):
     seconds = make_corpus(work / "clips")
 
-    def check(target, *, fresh):
+    def check(target, *more, fresh=True):
         if fresh:
             shutil.rmtree(work / "cache", ignore_errors=True)
-        flags = ["--language", "en", "--cache", work / "cache", "--out", work / "report"]
+        flags = ["--language", "en", "--cache", work / "cache", *(more or ["--workers", 1])]
         return run([*VOXMILL, "check", target, work / "clips", *flags], passing=(0, 1)).cpu_seconds
 
+    page = ["--workers", 2, "--out", work / "report"]
     measurements = {
         "Decoding alone": lambda: (
             run([sys.executable, "-c", DECODE, work / "clips/*.wav"]).cpu_seconds
         ),
-        "check fish-speech": lambda: check("fish-speech", fresh=True),
-        "check gpt-sovits": lambda: check("gpt-sovits", fresh=True),
+        "check fish-speech": lambda: check("fish-speech"),
+        "check gpt-sovits": lambda: check("gpt-sovits"),
         "The same, unchanged": lambda: check("gpt-sovits", fresh=False),
+        "check gpt-sovits, with two workers and the page": lambda: check("gpt-sovits", *page),
     }
     used = interleaved(3, *measurements.values())
     for name, cpu in zip(measurements, used, strict=True):
