@@ -36,7 +36,7 @@ def fish(tmp_path):
 
     def prepare(**options):
         options |= {"out": tmp_path / "out", "cache": tmp_path / "cache", "workers": 1}
-        return voxmill.prepare("fish-speech", root, valid_share=0, **options)
+        return voxmill.prepare("fish-speech", root, valid_share=0, quality=False, **options)
 
     return prepare
 

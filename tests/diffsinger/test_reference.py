@@ -23,7 +23,9 @@ def run_case(shared, tmp_path, monkeypatch):
         report = voxmill.prepare(
             "diffsinger", out=tmp_path, config=reference / "config.yaml", **options
         )
-        assert (report.rejected, report.warnings) == ([], [])
+        # That case's two datasets do share a recording.
+        expected = ["duplicate"] if case == "variance_multilingual" else []
+        assert (report.rejected, [entry.code for entry in report.warnings]) == ([], expected)
         for file in (reference / "binary").glob("*.txt"):
             assert (tmp_path / file.name).read_bytes() == file.read_bytes()
         for file in (reference / "binary").glob("*.json"):

@@ -43,7 +43,9 @@ def names(paths):
     return [path.as_posix() for path in paths]
 
 
-@pytest.mark.parametrize(("name", "settings"), [("seed", {}), ("head", LATER)])
+@pytest.mark.parametrize(
+    ("name", "settings"), [("seed", {}), ("head", LATER)], ids=["c3baceb", "3476d39"]
+)
 def test_the_split_maps_filters_and_orders_are_the_trainers(rows, reference, name, settings):
     expected = json.loads((reference / f"expected_{name}.json").read_text())
     loaders = vall_e.create_train_val_dataloader(["a", "b"], ["t"], nj=0, **settings)
