@@ -30,6 +30,25 @@ class Curve(msgspec.Struct, frozen=True):
         return np.frombuffer(self.data, np.float32)
 
 
+class Cue(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A subtitle: roughly when some words are said, in seconds."""
+
+    start: float
+    end: float
+    text: str
+    source: str
+    speaker: str = ""
+    faults: tuple[Fault, ...] = ()
+
+
+class Word(msgspec.Struct, frozen=True, array_like=True):
+    """As it is written, with its punctuation, and when it is said."""
+
+    text: str
+    start: float
+    end: float
+
+
 class Clip(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A line that cannot be parsed is a clip too, with `faults` and whatever could be read."""
 
@@ -53,6 +72,8 @@ class Clip(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Alternative transcripts, the main one first."""
     as_written: str = ""
     """The main one as the source has it, where a target has rewritten it for its trainer."""
+    cues: tuple[Cue, ...] = ()
+    """The subtitles of a whole recording, in order of their starts."""
     phonemes: tuple[str, ...] = ()
     phoneme_seconds: tuple[float, ...] = ()
     word_sizes: tuple[int, ...] = ()

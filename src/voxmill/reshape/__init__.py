@@ -1,0 +1,1 @@
+"""Clips in, other clips out: slicing, and finding the words."""
