@@ -1,0 +1,117 @@
+"""A Whisper model's files, and what they say about it. None of this needs torch."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self, TypeVar
+
+import msgspec
+
+from voxmill.errors import UsageError, VoxmillError
+from voxmill.formats.text import read_text
+from voxmill.models.files import Model, content_hash, locate_file
+from voxmill.text.languages import normalise_language
+
+RATE, LONGEST_SECONDS = 16000, 30
+_FLAG, _GENERATION, _INDEX = "--asr", "generation_config.json", "model.safetensors.index.json"
+_VOCABULARIES = ("tokenizer.json", "vocab.json")
+_CODES = dict.fromkeys(("auto", "mul", "und"), "")
+_CODES |= {"cmn": "zh", "fil": "tl", "in": "id", "iw": "he", "jw": "jv", "nb": "no"}
+_Kind = TypeVar("_Kind")
+
+
+class Generation(msgspec.Struct):
+    """The tokens that steer the decoder."""
+
+    decoder_start_token_id: int
+    eos_token_id: int
+    no_timestamps_token_id: int
+    is_multilingual: bool = True
+    lang_to_id: dict[str, int] = {}
+    task_to_id: dict[str, int] = {}
+    suppress_tokens: list[int] | None = None
+    begin_suppress_tokens: list[int] | None = None
+
+    @property
+    def languages(self) -> dict[str, int]:
+        """The token of each. A model for English alone has none."""
+        tokens = self.lang_to_id if self.is_multilingual else {}
+        return {whisper_language(name.strip("<|>")): token for name, token in tokens.items()}
+
+
+class _Index(msgspec.Struct):
+    weight_map: dict[str, str]
+
+
+class _Pieces(msgspec.Struct):
+    vocab: dict[str, int]
+
+
+class _Tokenizer(msgspec.Struct):
+    model: _Pieces
+
+
+@dataclass(frozen=True)
+class WhisperFiles(Model):
+    """The weights or their index, the two configs, the vocabulary, and then any shards."""
+
+    @classmethod
+    def of(cls, name: str) -> Self:
+        try:
+            files = cls.folder(_FLAG, name, [_GENERATION], _VOCABULARIES)
+        except VoxmillError as error:
+            if not (index := _find(name, _INDEX)):
+                raise
+            shards = sorted(set(_read(index, _Index).weight_map.values()))
+            others = [_find(name, "config.json"), _find(name, _GENERATION)]
+            others.append(_find(name, *_VOCABULARIES))
+            if len(found := [path for path in others if path]) < len(others):
+                raise error from None
+            paths = [index, *found, *(locate_file(_FLAG, f"{name}/{shard}") for shard in shards)]
+            files = cls(content_hash(*paths), tuple(path.absolute() for path in paths))
+        generation = files.generation()
+        if generation.is_multilingual and not (
+            generation.lang_to_id and "transcribe" in generation.task_to_id
+        ):
+            raise UsageError(
+                f"{_FLAG}: {files.paths[2]} lacks lang_to_id or task_to_id. Replace it with that "
+                "of the Whisper model that this one was trained from."
+            )
+        return files
+
+    def generation(self) -> Generation:
+        return _read(self.paths[2], Generation)
+
+    def pieces(self) -> dict[int, str]:
+        """What each token spells, in the byte-level alphabet."""
+        if (path := self.paths[3]).name == "vocab.json":
+            vocabulary = _read(path, dict[str, int])
+        else:
+            vocabulary = _read(path, _Tokenizer).model.vocab
+        return {token: piece for piece, token in vocabulary.items()}
+
+
+def whisper_language(tag: str) -> str:
+    """Whisper tells no regions or scripts apart. Empty for a tag that names no language."""
+    parts = normalise_language(tag).removeprefix("all-").split("-")
+    if "yue" in parts or (parts[0] == "zh" and "hk" in parts):
+        return "yue"
+    return _CODES.get(parts[0], parts[0])
+
+
+def _find(name: str, *choices: str) -> Path | None:
+    for choice in choices:
+        try:
+            return locate_file(_FLAG, f"{name}/{choice}")
+        except VoxmillError:
+            continue
+    return None
+
+
+def _read(path: Path, kind: type[_Kind]) -> _Kind:
+    try:
+        return msgspec.json.decode(read_text(path), type=kind)
+    except msgspec.DecodeError as error:
+        raise UsageError(
+            f"{_FLAG}: {path} is damaged, or is not a Whisper model's ({error}). Name a Whisper "
+            "model in transformers' format, such as openai/whisper-small."
+        ) from None

@@ -1,0 +1,94 @@
+"""Speech recognition, by Whisper."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from voxmill.audio.sound import AudioFormat
+from voxmill.corpus.clip import Clip
+from voxmill.dsp.arrays import Array
+from voxmill.errors import ClipError
+from voxmill.models.whisper import LONGEST_SECONDS, RATE, WhisperFiles, whisper_language
+from voxmill.steps.base import Arrays, Inputs, Step
+from voxmill.steps.model import ModelStep, Precision, Samples, require_torch
+
+DEFAULT_ASR = "openai/whisper-large-v3-turbo"
+_SIZES = ("decoder_layers", "d_model", "max_source_positions")
+_BATCH_VALUES, _BATCH_CLIPS = 125_000_000, 16  # The decoder's keys and values: 500 MB on a CPU.
+_ROUNDING = RATE // 1000  # A span of exactly 30 s may resample to a little more.
+
+
+@dataclass(frozen=True)
+class Transcribe(ModelStep):
+    """The clip's `text`, its `language` and `seconds`, and the signs of a bad text.
+
+    Those are `language_probability`, the probability of `no_speech`, the mean `log_probability`
+    of the tokens, and whether the text `ended` within the tokens that the clip's length allows.
+    """
+
+    name = "transcribe"
+
+    audio: Step
+    weights: WhisperFiles
+    precision: Precision
+    languages: frozenset[str] = field(compare=False)
+    clips_at_once: int = field(compare=False)
+
+    @classmethod
+    def of(cls, name: str, precision: Precision) -> Self:
+        require_torch("Whisper", "transformers")
+        weights = WhisperFiles.of(name)
+        config = weights.config("--asr", "Whisper", {"model_type": "whisper"}, *_SIZES)
+        values = 2 * np.prod([config[size] for size in _SIZES])
+        return cls(
+            Samples(AudioFormat(RATE)),
+            weights,
+            precision,
+            frozenset(weights.generation().languages or ["en"]),
+            int(np.clip(_BATCH_VALUES // values, 1, _BATCH_CLIPS)),
+        )
+
+    def labels(self, clip: Clip) -> str:
+        return whisper_language(clip.language)
+
+    def load(self) -> object:
+        from voxmill.models.networks.runtime import Batched
+        from voxmill.models.networks.whisper import Whisper
+
+        self.weights.unchanged()
+        return Batched(
+            lambda dtype: Whisper(self.weights, dtype), self.precision, self.clips_at_once
+        )
+
+    def compute_batch(self, batch: Sequence[Inputs]) -> list[Arrays | ClipError]:
+        from voxmill.models.networks.whisper import Request
+
+        requests = [Request(each.results["audio"]["samples"], each.labels) for each in batch]
+        refusals = [self._refusal(len(each.samples), each.language) for each in requests]
+        taken = [each for each, refusal in zip(requests, refusals, strict=True) if not refusal]
+        results = map(_arrays, self.model(taken))
+        return [refusal or next(results) for refusal in refusals]
+
+    def _refusal(self, samples: int, language: str) -> ClipError | None:
+        if language and language not in self.languages:
+            return ClipError(
+                "unsupported-language",
+                f"The --asr model does not know the language {language!r}. Correct the tag, name "
+                f"a model that knows it, or write the text. It has: "
+                f"{' '.join(sorted(self.languages))}.",
+            )
+        if samples > LONGEST_SECONDS * RATE + _ROUNDING:
+            return ClipError(
+                "too-long",
+                f"It lasts {samples / RATE:.2f} s, and Whisper hears {LONGEST_SECONDS} s at most. "
+                f"Cut it with --slice, and a --max-seconds of {LONGEST_SECONDS} or less.",
+            )
+        return None
+
+
+def _arrays(record: Array | ClipError) -> Arrays | ClipError:
+    if isinstance(record, ClipError):
+        return record
+    return {name: record[name].copy() for name in record.dtype.names or ()}
