@@ -26,7 +26,7 @@ def test_transcripts_beside_audio_and_the_litter_around_them(tmp_path):
         "bob/5.wav": 1,
         "bob/5.txt": "你好".encode("gbk"),
         "bob/6.wav": 1,
-        "bob/6.txt": "long " * 300_000,
+        "bob/6.txt": "long " * 2**20,
         "bob/e\u0301.wav": 1,
         "bob/\xe9.txt": "Accent",
     }

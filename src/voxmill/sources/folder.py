@@ -1,4 +1,4 @@
-"""Folders of audio or codes at any depth, with whatever transcripts lie beside them."""
+"""Folders of audio or codes at any depth, with any transcripts or subtitles beside them."""
 
 import itertools
 import os
@@ -17,13 +17,14 @@ from voxmill.formats.text import EncodingError, FileError, Line, read_text
 from voxmill.options import ReadOptions
 from voxmill.sources.base import Source, speaker_of
 from voxmill.sources.librispeech import Chapter
-from voxmill.sources.listing import AUDIO, CODES, TEXTGRID
+from voxmill.sources.listing import AUDIO, CODES, SUBTITLES, TEXTGRID
 from voxmill.sources.phones import read_phones
 from voxmill.sources.records import bad_line, blank_faults
 from voxmill.sources.stems import TRANSCRIPTS, Files, Scan, Scanner, codes, media, recordings
+from voxmill.sources.subtitles import subtitle_endings, with_cues
 from voxmill.sources.textgrid import textgrid_clips
 
-_MAX_TRANSCRIPT_BYTES = 2**20
+_MAX_TRANSCRIPT_BYTES = 4 * 2**20
 
 
 class Folder(Source):
@@ -33,19 +34,20 @@ class Folder(Source):
         super().__init__(path, options)
         self._asked = ["." + ending.lower().lstrip(".") for ending in options.text_extension]
         self._scanner = Scanner(self._asked)
+        self._asked_texts = [ending for ending in self._asked if not ending.endswith(SUBTITLES)]
         self._unread: list[str] = []
 
     @classmethod
     def recognises(cls, path: Path, options: ReadOptions) -> bool:
         if (path / "metadata.csv").is_file():  # Its texts must not be passed over in silence.
             return False
-        return path.is_dir() or path.suffix.lower() in (*AUDIO, CODES, TEXTGRID)
+        return path.is_dir() or path.suffix.lower() in (*AUDIO, CODES, TEXTGRID, *SUBTITLES)
 
     def clips(self, ledger: Ledger) -> Iterator[Clip]:
         top = self.path if self.path.is_dir() else self.path.parent
         untranscribed = 0
         for clip in self._walk(top, "", (top.resolve(),), ledger):
-            untranscribed += not (clip.texts or clip.phonemes or clip.faults)
+            untranscribed += not (clip.texts or clip.cues or clip.phonemes or clip.faults)
             yield clip
         if untranscribed and self._unread:
             message = (
@@ -75,23 +77,47 @@ class Folder(Source):
                 voice, split = (chapter.speaker, chapter.split) if is_read else (speaker, "")
                 line_of = chapter.lines.get(stem)
                 own_id = stem if line_of else prefix + stem
-                yield from self._clips(own_id, scan.stems[stem], voice, split, line_of)
+                files = scan.stems[stem]
+                subtitles = self._subtitles(files) if scan.has_subtitles else {}
+                yield from self._clips(own_id, files, subtitles, voice, split, line_of)
             elif (real := (folder / name).resolve()) not in trail:
                 yield from self._walk(folder / name, f"{prefix}{name}/", (*trail, real), ledger)
 
     def _only_file(self, scan: Scan) -> Scan:
         """The named file, and those of its stem that go with it."""
         stem, named = unicodedata.normalize("NFC", self.path.stem), self.path.suffix.lower()
+        if named in SUBTITLES:
+            return self._only_subtitles(scan)
         if stem not in scan.stems:
-            raise UsageError(f"{self.path} is neither a folder nor audio, codes or a TextGrid.")
+            raise self._unknown()
         rivals = AUDIO if named in AUDIO else TRANSCRIPTS if named == TEXTGRID else ()
         files = {end: p for end, p in scan.stems[stem].items() if end == named or end not in rivals}
-        return Scan({stem: files})
+        return Scan({stem: files}, has_subtitles=scan.has_subtitles)
+
+    def _only_subtitles(self, scan: Scan) -> Scan:
+        """The named subtitles and their recording, whatever ending was asked for."""
+        for stem, files in scan.stems.items():
+            for ending in subtitle_endings(files, ()):
+                if self.path.samefile(files[ending]):
+                    self._asked, self._asked_texts = [ending], []
+                    self._scanner = Scanner(self._asked)
+                    kept = {end: p for end, p in files.items() if end == ending or end in AUDIO}
+                    return Scan({stem: kept}, has_subtitles=True)
+        raise self._unknown()
+
+    def _unknown(self) -> UsageError:
+        return UsageError(f"{self.path} is not a folder, audio, codes, subtitles or a TextGrid.")
+
+    def _subtitles(self, files: Files) -> Files:
+        if TEXTGRID in files and not self._asked:  # Its times are the more exact.
+            return {}
+        return {ending: files[ending] for ending in subtitle_endings(files, self._asked)}
 
     def _clips(
         self,
         name: str,
         files: Files,
+        subtitles: Files,
         speaker: str,
         split: str,
         line_of: tuple[str, Line] | None,
@@ -116,11 +142,11 @@ class Folder(Source):
         except OSError as error:
             audio = None
             faults.append(Fault("missing-audio", f"{sounds[0]}: {error.strerror}. Replace it."))
-        if audio and TEXTGRID in files and not (texts or faults):
+        if audio and TEXTGRID in files and not (texts or subtitles or faults):
             for clip in textgrid_clips(files[TEXTGRID], audio.path, name, self.options):
                 yield clip if clip.speaker else replace(clip, speaker=speaker)
         else:
-            yield Clip(
+            clip = Clip(
                 id=name,
                 source=source,
                 speaker=speaker,
@@ -131,12 +157,13 @@ class Folder(Source):
                 texts=texts,
                 faults=tuple(faults),
             )
+            yield with_cues(clip, subtitles, self.options) if subtitles and audio else clip
         for other in sounds[1:]:
             message = f"{sounds[0]} has the same name, and is used. Rename or delete one."
             yield bad_line(other, name + Path(other).suffix, ("repeated-name", message))
 
     def _texts(self, files: Files) -> tuple[tuple[str, ...], list[Fault]]:
-        endings = self._asked or [ending for ending in TRANSCRIPTS if ending in files][:1]
+        endings = self._asked_texts if self._asked else [e for e in TRANSCRIPTS if e in files][:1]
         texts, faults = [], []
         for ending in endings:
             if ending not in files:
@@ -152,4 +179,6 @@ class Folder(Source):
                 faults.append(Fault("bad-text", str(error)))
         if not (texts or faults) and len(self._unread) < 5:
             self._unread += [files[ending] for ending in TRANSCRIPTS if ending in files]
+            if self._asked and not subtitle_endings(files, self._asked):
+                self._unread += [files[ending] for ending in subtitle_endings(files, ())]
         return tuple(texts), faults

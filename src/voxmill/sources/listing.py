@@ -12,7 +12,8 @@ AUDIO = (
 CODES = ".npy"
 SHARD = ".protos"
 TEXTGRID = ".textgrid"
-NOT_LISTS = (*AUDIO, CODES, TEXTGRID)
+SUBTITLES = (".srt", ".vtt")
+NOT_LISTS = (*AUDIO, CODES, TEXTGRID, *SUBTITLES)
 
 
 class Listing(Mapping[str, Path]):

@@ -11,7 +11,8 @@ from typing import TypeAlias
 from voxmill.corpus.ledger import Ledger
 from voxmill.formats import vall_e
 from voxmill.sources.librispeech import TRANSCRIPT
-from voxmill.sources.listing import AUDIO, CODES, TEXTGRID
+from voxmill.sources.listing import AUDIO, CODES, SUBTITLES, TEXTGRID, loosely
+from voxmill.sources.subtitles import language_of, subtitle_endings
 
 TRANSCRIPTS = (".normalized.txt", ".lab", ".txt")
 Files: TypeAlias = dict[str, str]
@@ -29,6 +30,7 @@ class Scan:
     subfolders: list[str] = field(default_factory=list)
     lists: list[str] = field(default_factory=list)
     """The paths of files that may be sources in their own right."""
+    has_subtitles: bool = False
 
     def label_files(self) -> Iterator[str]:
         """Those that may hold texts and have no audio beside them."""
@@ -41,8 +43,10 @@ class Scan:
 class Scanner:
     def __init__(self, transcripts: Sequence[str]) -> None:
         """`transcripts` are the endings that the user asked for, if any."""
+        self._asked = transcripts
         self._labels = (*(transcripts or TRANSCRIPTS), TEXTGRID, vall_e.PHONES)
         self._endings = {*AUDIO, CODES, vall_e.CODES, TRANSCRIPT, *TRANSCRIPTS, *self._labels}
+        self._endings.update(SUBTITLES)
         compound = (ending for ending in self._endings if ending.count(".") > 1)
         self._compound = tuple(sorted(compound, key=len, reverse=True))
 
@@ -59,8 +63,12 @@ class Scanner:
                     stem = name
                 if ending:
                     found.stems.setdefault(stem, {})[ending] = entry.path
+                    if ending[-4:] in SUBTITLES:
+                        found.has_subtitles = True
                 elif name.lower().endswith(_LISTS):
                     found.lists.append(entry.path)
+        if found.has_subtitles:
+            _adopt_subtitles(found.stems)
         return found
 
     def main_files(self, scan: Scan) -> Iterator[tuple[str, str]]:
@@ -77,6 +85,8 @@ class Scanner:
             labels = [scan.stems[stem][ending] for ending in endings if ending in scan.stems[stem]]
             if labels and not (is_other_version or _NOT_TRANSCRIPTS.match(stem)):
                 yield stem, labels[0]
+            elif subtitles := subtitle_endings(scan.stems[stem], self._asked):
+                yield stem, scan.stems[stem][subtitles[0]]
 
     def _split(self, name: str) -> tuple[str, str]:
         """The stem and the ending; no ending if it is none of ours."""
@@ -91,6 +101,33 @@ class Scanner:
         if "." in stem and ending in TRANSCRIPTS and stem.lower().endswith(AUDIO):
             stem = stem.rpartition(".")[0]
         return stem, ending
+
+
+def _adopt_subtitles(stems: dict[str, Files]) -> None:
+    """Move talk.en.srt, talk.mp4.srt and Talk.srt to the stem of their recording, talk."""
+    owners: dict[str, list[str]] = {}
+    for stem, files in stems.items():
+        if recordings(files):
+            owners.setdefault(loosely(stem), []).append(stem)
+
+    def owner(name: str) -> str | None:
+        for spelling in (name, name.rpartition(".")[0] if name.lower().endswith(AUDIO) else name):
+            alike = owners.get(loosely(spelling), [])
+            if spelling in alike or len(alike) == 1:
+                return spelling if spelling in alike else alike[0]
+        return None
+
+    for stem, files in stems.items():
+        if recordings(files) or not (endings := subtitle_endings(files, ())):
+            continue
+        base, dot, tag = stem.rpartition(".")
+        if found := owner(stem):
+            dot = tag = ""
+        elif language_of(tag):
+            found = owner(base)
+        for ending in endings:
+            if found and (tagged := dot + tag.lower() + ending) not in stems[found]:
+                stems[found][tagged] = files.pop(ending)
 
 
 def recordings(files: Files) -> list[str]:

@@ -1,0 +1,1 @@
+"""SRT and WebVTT, read as what is said and when."""

@@ -1,0 +1,128 @@
+"""The blocks of an SRT or WebVTT file. Either may bear the other's extension, so one reader serves.
+
+pysubs2 is not used: it adds a block with damaged times to the text before it, and keeps no lines.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from voxmill.formats.text import Line
+
+_MAX_CHARACTERS = 20_000
+_TIME = r"(?:(\d{1,3}): ?)?(\d{1,3}): ?(\d\d?)(?:[,.] ?(\d{1,3}|\d{6})|:(\d{3}))?"
+_TIMES = re.compile(rf"{_TIME}\s*[-\u2013\u2014]+ ?>\s*{_TIME}(?:\s+[A-Za-z][\w-]*:\S+)*")
+# What was meant as a line of times. "10:30 - 11:00" and "A --> B" are text.
+_MEANT_AS_TIMES = re.compile(
+    r"(?!NOTE\s)(?:.{0,30}\d: ?\d.{0,20}->|.{0,30}->\s*-?\d+:\d|-?\d+:\d+(?::\d+[,.]|[,.]\d{3}\b))"
+)
+_NUMBER = re.compile(r"#?\d+\.?")
+_NOT_A_CUE = re.compile(r"WEBVTT|NOTE(\s|$)|(STYLE|REGION)$|(Style|Region):|X-TIMESTAMP-MAP")
+# A translator or a Chinese keyboard leaves these in the times.
+_ASCII = str.maketrans("\uff1a\uff0c\uff0e\xa0", ":,. ")
+_INVISIBLE = re.compile("[\x1a\xad\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
+
+
+@dataclass
+class Block:
+    number: int
+    """Of its line of times, or else its first."""
+    start: float = 0
+    end: float = 0
+    lines: list[str] = field(default_factory=list)
+    """With their markup."""
+    problem: str = ""
+    """Why it is no cue. Then it has no length."""
+    stray: int = 0
+    """Where text with no times follows, which may be the rest of its own."""
+
+
+def visible(text: str) -> str:
+    return _INVISIBLE.sub("", text)
+
+
+def read_blocks(text: str, is_vtt: bool) -> list[Block]:
+    """In the file's order. All but headers, comments, styles and cue names is in one of them."""
+    is_vtt = is_vtt or text.lstrip().startswith("WEBVTT")
+    blocks: list[Block] = []
+    for lines in _pieces(text, is_vtt):
+        first, before = lines[0], blocks[-1] if blocks else Block(0, problem="There is none.")
+        texts = [line.text for line in lines]
+        is_text = len(lines) == 1 or not _NUMBER.fullmatch(first.text)
+        if _is_times(first.text):
+            blocks.append(_timed(first, texts[1:], before.end))
+        elif is_vtt and _NOT_A_CUE.match(first.text):
+            continue
+        elif is_text and blocks and not before.lines:
+            before.lines = texts  # YouTube's cues may open with an empty line.
+        else:
+            if is_text:
+                before.stray = first.number
+            problem = (
+                f"{first.text[:60]!r} has no times. Add a line such as 00:01:02,500 --> "
+                "00:01:04,000, or delete the empty line above if it belongs to the cue before."
+            )
+            blocks.append(Block(first.number, before.end, before.end, texts, problem))
+    for block in blocks:
+        if not block.problem and sum(map(len, block.lines)) > _MAX_CHARACTERS:
+            block.problem = f"The cue is over {_MAX_CHARACTERS:,} characters long. Split it."
+            block.end = block.start
+    return blocks
+
+
+def _pieces(text: str, is_vtt: bool) -> Iterator[list[Line]]:
+    """Runs of lines, cut at empty ones and before times, without the cues' numbers and names."""
+    rows = visible(text).split("\n")
+    lines = [Line(number, row.strip()) for number, row in enumerate(rows, 1)]
+    if not any(line.text for line in lines[1::2]):  # Line ends that were converted twice.
+        lines = lines[::2]
+    piece: list[Line] = []
+    is_closed = is_numbered = False
+    for line in lines:
+        if not line.text:
+            is_closed = True
+            continue
+        if _is_times(line.text):
+            is_alone = len(piece) == 1 and not _is_times(piece[0].text)
+            is_numbered = bool(
+                piece
+                and _NUMBER.fullmatch(piece[-1].text)
+                and (is_alone or (not is_closed and (is_numbered or not _is_times(piece[0].text))))
+            )
+            if is_numbered or (is_vtt and is_alone and not is_closed):
+                piece.pop()
+            is_closed = True
+        if is_closed and piece:
+            yield piece
+            piece = []
+        piece.append(line)
+        is_closed = False
+    if piece:
+        yield piece
+
+
+def _is_times(text: str) -> bool:
+    return bool(_MEANT_AS_TIMES.match(_plain(text)))
+
+
+def _plain(text: str) -> str:
+    return text if text.isascii() else text.translate(_ASCII)
+
+
+def _timed(line: Line, texts: list[str], so_far: float) -> Block:
+    match = _TIMES.fullmatch(_plain(line.text))
+    start, end = (_seconds(*match.groups()[at : at + 5]) if match else None for at in (0, 5))
+    if start is None or end is None:
+        problem = f"The times are {line.text[:80]!r}. Write them as 00:01:02,500 --> 00:01:04,000."
+        return Block(line.number, so_far, so_far, texts, problem)
+    if end <= start:
+        problem = f"The cue starts at {start:.3f} s and ends at {end:.3f} s. Correct its times."
+        return Block(line.number, start, start, texts, problem)
+    return Block(line.number, start, end, texts)
+
+
+def _seconds(*parts: str | None) -> float | None:
+    hours, minutes, seconds = (int(part or 0) for part in parts[:3])
+    if seconds >= 60 or (parts[0] and minutes >= 60):
+        return None
+    return float(f"{hours * 3600 + minutes * 60 + seconds}.{parts[3] or parts[4] or 0}")

@@ -1,0 +1,40 @@
+"""Captions that scroll, as YouTube's automatic ones do: each cue repeats the line before it."""
+
+import itertools
+from dataclasses import replace
+
+from voxmill.formats.subtitles.blocks import Block
+from voxmill.formats.subtitles.spoken import unstyled
+
+_FLASH = 0.05
+"""Seconds. YouTube shows each finished line once more, for 10 ms."""
+
+
+def unrolled(blocks: list[Block]) -> list[Block]:
+    """Each line once, with the times of the cue that brought it. Other subtitles are unchanged."""
+    timed = [block for block in blocks if not block.problem]
+    shown = [[unstyled(line) for line in block.lines if unstyled(line)] for block in timed]
+    carried = [0, *itertools.starmap(_carried, itertools.pairwise(shown))]
+    flashes = scrolls = 0
+    for number, (before, block) in enumerate(itertools.pairwise(timed), 1):
+        is_whole, follows = carried[number] == len(shown[number]), block.start - before.end < _FLASH
+        if is_whole and not follows:  # It is said again.
+            carried[number] = 0
+        elif carried[number] and follows:
+            flashes += is_whole and block.end - block.start < _FLASH
+            scrolls += not is_whole
+    # People repeat themselves too, so it takes a habit.
+    if not (flashes or scrolls > 1) or flashes + scrolls < len(timed) / 4:
+        return blocks
+    fresh = [
+        replace(block, lines=lines)
+        for block, count in zip(timed, carried, strict=True)
+        if (lines := [line for line in block.lines if unstyled(line)][count:])
+    ]
+    return fresh + [block for block in blocks if block.problem]
+
+
+def _carried(before: list[str], lines: list[str]) -> int:
+    """How many of `lines` were shown last. If it can be, one of them is new."""
+    counts = (*range(min(len(lines) - 1, len(before), 4), 0, -1), len(lines))
+    return next((count for count in counts if before[-count:] == lines[:count]), 0)

@@ -1,0 +1,70 @@
+"""Which subtitles go with a recording: talk.srt, or talk.en.vtt as yt-dlp names them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.formats.subtitles.cues import read_cues
+from voxmill.formats.text import EncodingError, FileError
+from voxmill.options import ReadOptions
+from voxmill.sources.listing import SUBTITLES
+from voxmill.text.languages import normalise_language
+
+# Not any three letters will do: talk.old.srt is in no language.
+_THREE_LETTERS = {"yue": "yue", "fil": "fil", "haw": "haw", "ceb": "ceb", "hmn": "hmn"}
+_THREE_LETTERS |= {"eng": "en", "jpn": "ja", "kor": "ko", "zho": "zh", "chi": "zh", "chs": "zh"}
+_THREE_LETTERS |= {"deu": "de", "ger": "de", "fra": "fr", "fre": "fr", "spa": "es", "ita": "it"}
+_THREE_LETTERS |= {"por": "pt", "rus": "ru", "nld": "nl", "dut": "nl", "pol": "pl", "ara": "ar"}
+_TAG = re.compile(r"([a-z]{2,3})([-_](?:[a-z]{2}|\d{3}|han[st]|latn|cyrl))?(?:[-_][\w-]+)?")
+
+
+def language_of(tag: str) -> str:
+    """Nothing if it names none. YouTube's additions, as in `en-orig`, are dropped."""
+    if not (match := _TAG.fullmatch(tag.lower())):
+        return ""
+    language = match[1] if len(match[1]) == 2 else _THREE_LETTERS.get(match[1])
+    return normalise_language(language + (match[2] or "")) if language else ""
+
+
+def subtitle_endings(files: Mapping[str, str], asked: Sequence[str]) -> list[str]:
+    """Those of `files` that may be read. `asked` are the endings that the user named, if any."""
+    found = [ending for ending in files if ending.endswith(SUBTITLES)]
+    if not asked:
+        return found
+    exact = [ending for ending in asked if ending in found]
+    return exact[:1] or [ending for ending in found if ending.endswith(tuple(asked))]
+
+
+def with_cues(clip: Clip, files: Mapping[str, str], options: ReadOptions) -> Clip:
+    """`files` are the subtitles to choose from, by their endings."""
+    languages = {ending: language_of(ending[1:-4]) for ending in files}
+    ending = _choose(languages, normalise_language(options.language or ""))
+    if ending is None:
+        names = ", ".join(Path(path).name for path in files.values())
+        message = (
+            f"It has subtitles in several languages: {names}. "
+            "Name the one that is spoken with --language, or its ending with --text-extension."
+        )
+        fault = Fault("several-subtitles", message)
+    else:
+        try:
+            cues = read_cues(files[ending], options.encoding)
+            return replace(clip, cues=cues, language=languages[ending])
+        except EncodingError as error:
+            fault = Fault("bad-encoding", str(error))
+        except FileError as error:
+            fault = Fault("bad-subtitles", str(error))
+    return replace(clip, faults=(*clip.faults, fault))
+
+
+def _choose(languages: dict[str, str], wanted: str) -> str | None:
+    """The wanted language, or else another region's, or else the file with no tag, or the only."""
+    base = wanted.partition("-")[0]
+    related = {own for own in languages.values() if own.partition("-")[0] == base}
+    for choice in ({wanted}, {base}, related, {""}, set(languages.values())):
+        if len(choice) == 1 and (endings := [e for e, own in languages.items() if own in choice]):
+            return min(endings, key=lambda ending: (len(ending), ending))
+    return None
