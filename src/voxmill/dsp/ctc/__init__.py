@@ -1,0 +1,1 @@
+"""Finding a text in what a CTC model heard."""

@@ -1,0 +1,68 @@
+"""Places where the greedy decoding spells the text exactly, in an order that both agree on."""
+
+from bisect import bisect_left
+
+import numpy as np
+
+from voxmill.dsp.arrays import Array, Ints
+from voxmill.dsp.ctc.lattice import Frames, Labels
+
+_SEED_BITS = 40  # Ten letters of English, or about five Chinese characters.
+_LONGEST_SEED = 12
+_PAIRS, _FEWEST_RIVALS = 1_000_000, 8
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def seed_size(labels: Labels) -> int:
+    """How many letters in a row seldom match by chance."""
+    counts = np.unique_counts(labels.tokens).counts
+    shares = counts / counts.sum()
+    bits = -float(shares @ np.log2(shares))
+    return round(_SEED_BITS / max(bits, _SEED_BITS / _LONGEST_SEED))
+
+
+def anchors(frames: Frames, labels: Labels) -> tuple[Ints, Ints]:
+    """Words, and the letters of the decoding at which they start. Both rise."""
+    size = seed_size(labels)
+    heard = _hashes(frames.tokens[frames.onsets, 0], size)
+    written = _hashes(labels.tokens, size)
+    words, letters = _pairs(written[labels.edges[labels.edges < len(written)]], heard)
+    chain = _longest_rise(letters)
+    return words[chain], letters[chain]
+
+
+def _hashes(tokens: Ints, size: int) -> Array:
+    hashes = np.zeros(max(0, len(tokens) - size + 1), np.uint64)
+    for offset in range(size):
+        hashes = hashes * _MIXER + tokens[offset : offset + len(hashes)].astype(np.uint64)
+    return hashes
+
+
+def _pairs(seeds: Array, heard: Array) -> tuple[Ints, Ints]:
+    """Each seed's matches, the last first, so that a rising chain can take only one of them.
+
+    Of a phrase that is said very often, the tenth in the text meets those near the tenth heard.
+    """
+    order = np.argsort(heard, kind="stable")
+    first, end = (np.searchsorted(heard[order], seeds, side) for side in ("left", "right"))
+    _, kinds, repeats = np.unique(seeds, return_inverse=True, return_counts=True)
+    ranks = np.argsort(np.argsort(seeds, kind="stable")) - (np.cumsum(repeats) - repeats)[kinds]
+    counts = np.minimum(end - first, max(_FEWEST_RIVALS, _PAIRS // max(1, len(seeds))))
+    middle = first + ranks * (end - first) // repeats[kinds]
+    last = np.clip(middle + counts // 2, first + counts - 1, end - 1)
+    words = np.repeat(np.arange(len(seeds)), counts)
+    return words, order[(last + np.cumsum(counts) - counts)[words] - np.arange(len(words))]
+
+
+def _longest_rise(values: Ints) -> Ints:
+    tops: list[int] = []
+    rows: list[int] = []
+    before = np.empty(len(values), np.int32)
+    for row, value in enumerate(map(int, values)):
+        place = bisect_left(tops, value)
+        before[row] = rows[place - 1] if place else -1
+        tops[place : place + 1], rows[place : place + 1] = [value], [row]
+    chain = rows[-1:]
+    while chain and before[chain[-1]] >= 0:
+        chain.append(int(before[chain[-1]]))
+    return np.array(chain[::-1], np.intp)
