@@ -143,6 +143,7 @@ def test_the_text_is_what_is_said(cues, written, text, faults):
         ("00:00:03,000 --> 00:00:03,000\n", 7),
         ("00:00:04,000 --> 00:00:03,000\n", 7),
         ("00:00:03,000 --> 00:00:04,000 Words\n", 7),
+        ("00.00.03,000 --> 00.00.04,000\n", 7),
         ("soon --> later\n", 6),
         ("", 6),
     ],
@@ -176,6 +177,15 @@ def test_rolling_captions_give_each_line_once(cues, name, gap):
     found = cues(rolling, name)
     assert said(found) == lines
     assert not any(map(codes, found))
+
+
+def test_older_rolling_captions_hold_a_line_for_longer(cues):
+    held = srt((0, 1, "a<00:00:00.500> b"), (1, 2, "a b\n </c>"), (2, 3, "a b\nc"))
+    assert said(cues(held)) == [(0, 1, "a b"), (2, 3, "c")]
+
+
+def test_a_lone_bad_cue_is_named(cues):
+    assert [codes(cue) for cue in cues(srt((2, 1, "Backwards.")))] == [["bad-cue"]]
 
 
 def test_someone_who_repeats_a_line_is_not_rolling(cues):

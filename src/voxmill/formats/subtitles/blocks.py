@@ -14,7 +14,8 @@ _TIME = r"(?:(\d{1,3}): ?)?(\d{1,3}): ?(\d\d?)(?:[,.] ?(\d{1,3}|\d{6})|:(\d{3}))
 _TIMES = re.compile(rf"{_TIME}\s*[-\u2013\u2014]+ ?>\s*{_TIME}(?:\s+[A-Za-z][\w-]*:\S+)*")
 # What was meant as a line of times. "10:30 - 11:00" and "A --> B" are text.
 _MEANT_AS_TIMES = re.compile(
-    r"(?!NOTE\s)(?:.{0,30}\d: ?\d.{0,20}->|.{0,30}->\s*-?\d+:\d|-?\d+:\d+(?::\d+[,.]|[,.]\d{3}\b))"
+    r"(?!NOTE\s)(?:.{0,30}\d: ?\d.{0,20}->|.{0,30}\d[,.]\d+ ?-->|.{0,30}->\s*-?\d+:\d"
+    r"|-?\d+:\d+(?::\d+[,.]|[,.]\d{3}\b))"
 )
 _NUMBER = re.compile(r"#?\d+\.?")
 _NOT_A_CUE = re.compile(r"WEBVTT|NOTE(\s|$)|(STYLE|REGION)$|(Style|Region):|X-TIMESTAMP-MAP")
@@ -33,6 +34,8 @@ class Block:
     """With their markup."""
     problem: str = ""
     """Why it is no cue. Then it has no length."""
+    has_times: bool = True
+    """Good or bad."""
     stray: int = 0
     """Where text with no times follows, which may be the rest of its own."""
 
@@ -62,7 +65,7 @@ def read_blocks(text: str, is_vtt: bool) -> list[Block]:
                 f"{first.text[:60]!r} has no times. Add a line such as 00:01:02,500 --> "
                 "00:01:04,000, or delete the empty line above if it belongs to the cue before."
             )
-            blocks.append(Block(first.number, before.end, before.end, texts, problem))
+            blocks.append(Block(first.number, before.end, before.end, texts, problem, False))
     for block in blocks:
         if not block.problem and sum(map(len, block.lines)) > _MAX_CHARACTERS:
             block.problem = f"The cue is over {_MAX_CHARACTERS:,} characters long. Split it."

@@ -16,9 +16,12 @@ _MAX_OVERLAP = 0.5
 def read_cues(path: str, encoding: str) -> tuple[Cue, ...]:
     """In order of their starts."""
     blocks = read_blocks(read_text(path, encoding, MAX_BYTES), path.lower().endswith(".vtt"))
-    if all(block.problem for block in blocks) or not (blocks := unrolled(blocks)):
-        cause = f" Line {blocks[0].number}: {blocks[0].problem}" if blocks else ""
-        raise FileError(f"{path} has no cues. Save it as SRT or WebVTT, or delete it.{cause}")
+    if not any(block.has_times for block in blocks):
+        raise FileError(
+            f"{path} has no cues: no line is like 00:01:02,500 --> 00:01:04,000. "
+            "Save it as SRT or WebVTT, or delete it."
+        )
+    blocks = unrolled(blocks)
     blocks.sort(key=lambda block: (block.start, block.number))
     cues = [_cue(block, f"{path}:{block.number}") for block in blocks]
     for place, fault in _clashes(cues).items():

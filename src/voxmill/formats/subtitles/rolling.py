@@ -1,6 +1,7 @@
 """Captions that scroll, as YouTube's automatic ones do: each cue repeats the line before it."""
 
 import itertools
+import re
 from dataclasses import replace
 
 from voxmill.formats.subtitles.blocks import Block
@@ -8,12 +9,13 @@ from voxmill.formats.subtitles.spoken import unstyled
 
 _FLASH = 0.05
 """Seconds. YouTube shows each finished line once more, for 10 ms."""
+_WORD_TIME = re.compile(r"<\d+:[\d:.]+>")
 
 
 def unrolled(blocks: list[Block]) -> list[Block]:
     """Each line once, with the times of the cue that brought it. Other subtitles are unchanged."""
     timed = [block for block in blocks if not block.problem]
-    shown = [[unstyled(line) for line in block.lines if unstyled(line)] for block in timed]
+    shown = [list(filter(None, map(unstyled, block.lines))) for block in timed]
     carried = [0, *itertools.starmap(_carried, itertools.pairwise(shown))]
     flashes = scrolls = 0
     for number, (before, block) in enumerate(itertools.pairwise(timed), 1):
@@ -21,7 +23,9 @@ def unrolled(blocks: list[Block]) -> list[Block]:
         if is_whole and not follows:  # It is said again.
             carried[number] = 0
         elif carried[number] and follows:
-            flashes += is_whole and block.end - block.start < _FLASH
+            # Its older captions hold the line for longer, but without the words' times.
+            is_held = _has_word_times(before) and not _has_word_times(block)
+            flashes += is_whole and (is_held or block.end - block.start < _FLASH)
             scrolls += not is_whole
     # People repeat themselves too, so it takes a habit.
     if not (flashes or scrolls > 1) or flashes + scrolls < len(timed) / 4:
@@ -32,6 +36,10 @@ def unrolled(blocks: list[Block]) -> list[Block]:
         if (lines := [line for line in block.lines if unstyled(line)][count:])
     ]
     return fresh + [block for block in blocks if block.problem]
+
+
+def _has_word_times(block: Block) -> bool:
+    return any(map(_WORD_TIME.search, block.lines))
 
 
 def _carried(before: list[str], lines: list[str]) -> int:

@@ -20,7 +20,7 @@ _NOTES = "\u2669-\u266c\U0001f3b5\U0001f3b6"
 _BRACKETS = ("[]", "()", "{}", "\uff08\uff09", "\uff3b\uff3d", "\u3010\u3011", "\u3014\u3015")
 _ASIDE = re.compile(
     "(?:"
-    + "|".join(rf"\{left}[^\{left}\{right}]*\{right}" for left, right in _BRACKETS)
+    + "|".join(r"\{0}[^\{0}\{1}]*\{1}".format(*pair) for pair in _BRACKETS)
     + r"|</?[^\W\d][^<>]*>|(?<![\w*])\*[^*\n]+\*(?![\w*]))[:\uff1a]?"
     # Words between notes are sung, and so are those after a note that opens a line.
     + rf"|[{_NOTES}]+[^{_NOTES}]*(?<!\n)[{_NOTES}]+|^(?:- ?)?[{_NOTES}][^{_NOTES}]*|[{_NOTES}]",
@@ -91,6 +91,8 @@ def _turns(text: str, removed: list[str]) -> list[str]:
 
 def _close_gaps(text: str) -> str:
     """Where something was removed, leave a space only between words that need one."""
+    if "\0" not in text:
+        return text
     text = re.sub("[ \0]*\0 ?", "\0", text)
     return re.sub(rf"\0(?=[,.!?;]|{_UNSPACED})|(?<={_UNSPACED})\0", "", text).replace("\0", " ")
 
