@@ -19,7 +19,7 @@ from voxmill.dsp.arrays import Array, Floats
 from voxmill.models.networks.runtime import device, on_device, pretrained
 from voxmill.models.whisper import RATE, WhisperFiles
 
-# No one speaks half as fast. The vocabulary spells some scripts byte by byte, three to a letter.
+# Fast English is six tokens a second. Some scripts are spelt byte by byte, three to a letter.
 _SPARE_TOKENS, _TOKENS_PER_SECOND, _BYTES_PER_SECOND = 16, 16, 64
 _SPELT_IN_BYTES = "am as bn bo gu hi hy ka km kn lo ml mr my ne pa sa sd si ta te th yi"
 _ENCODED_TOGETHER = 8  # On a GPU. A CPU is fastest with one clip, which stays near its caches.
@@ -43,7 +43,8 @@ class Whisper:
     def __init__(self, files: WhisperFiles, dtype: torch.dtype) -> None:
         kind = transformers.WhisperForConditionalGeneration
         self._model = pretrained(kind, files.paths[0].parent, dtype, "model.")
-        self._mel = transformers.WhisperFeatureExtractor(self._model.config.num_mel_bins)
+        extractor: Any = transformers.WhisperFeatureExtractor
+        self._mel = extractor(self._model.config.num_mel_bins)
         self._steering, self._pieces, self._dtype = files.generation(), files.pieces(), dtype
         self._languages = self._steering.languages
         self._end = self._steering.eos_token_id
