@@ -1,6 +1,9 @@
 """From a span of a file to its samples. Lengths are counted, never taken from a header."""
 
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import soundfile
@@ -9,6 +12,7 @@ from voxmill.audio.sizes import require_whole
 from voxmill.audio.sound import Sound
 from voxmill.audio.span import Span
 from voxmill.audio.wav import length_is_declared
+from voxmill.dsp.arrays import Floats
 from voxmill.errors import ClipError
 
 MAX_SECONDS = 20 * 60
@@ -17,20 +21,31 @@ MAX_SECONDS = 20 * 60
 _SYSTEM_ERROR = 2  # libsndfile's code for trouble with the disk rather than with the content.
 _ROUNDING_SECONDS = 0.05  # How far a listed span may overshoot the end of its file.
 
+_Reader: TypeAlias = tuple[int, Callable[[int, int], Floats]]
+"""The rate, and a function from two positions to the samples between, as far as there are any."""
+
 
 def decode(span: Span) -> Sound:
     """Raises `ClipError` for bad content, and `OSError` if the file cannot be read."""
-    with Path(span.path).open("rb") as file:
-        # One decoder per format, chosen by content: a renamed file decodes the same.
-        magic = file.read(12)
-        is_wav = magic[:4] == b"RIFF" and magic[8:] == b"WAVE"
-        is_plain = magic[:4] in (b"fLaC", b"RF64") or (is_wav and length_is_declared(file))
-        if not magic:
-            raise _undecodable("the file is empty")
-        if not is_plain:
-            require_whole(file)
-    sound = _checked(_with_soundfile(span) if is_plain else _with_ffmpeg(span, is_wav), span)
-    return sound if span.gain == 1 else Sound(sound.samples * span.gain, sound.rate)
+    with _reader(span) as (rate, read):
+        start, stop = _bounds(span, rate)
+        samples = read(start, min(stop, start + int(MAX_SECONDS * rate) + 1))
+    if len(samples) > MAX_SECONDS * rate:
+        message = f"The audio is over {MAX_SECONDS // 60} minutes long. Cut it, with --slice."
+        raise ClipError("too-long", message)
+    _require_length(len(samples), rate, span)
+    return _as_asked(samples, rate, span)
+
+
+def decode_blocks(span: Span, seconds: int) -> Iterator[Sound]:
+    """As `decode`, but with no limit on the length."""
+    with _reader(span) as (rate, read):
+        start, stop = _bounds(span, rate)
+        position = start
+        while len(samples := read(position, min(position + seconds * rate, stop))):
+            yield _as_asked(samples, rate, span)
+            position += len(samples)
+    _require_length(position - start, rate, span)
 
 
 def count_channels(path: str) -> int | None:
@@ -43,34 +58,51 @@ def count_channels(path: str) -> int | None:
         return None
 
 
-def _with_soundfile(span: Span) -> Sound:
+def _reader(span: Span) -> AbstractContextManager[_Reader]:
+    with Path(span.path).open("rb") as file:
+        # One decoder per format, chosen by content: a renamed file decodes the same.
+        magic = file.read(12)
+        is_wav = magic[:4] == b"RIFF" and magic[8:] == b"WAVE"
+        if not magic:
+            raise _undecodable("the file is empty")
+        if magic[:4] in (b"fLaC", b"RF64") or (is_wav and length_is_declared(file)):
+            return _with_soundfile(span)
+        require_whole(file)
+    return _with_ffmpeg(span, is_wav)
+
+
+@contextmanager
+def _with_soundfile(span: Span) -> Iterator[_Reader]:
+    def read(start: int, stop: int) -> Floats:
+        start, stop = min(start, file.frames), min(stop, file.frames)
+        file.seek(start)
+        samples: Floats = file.read(stop - start, "float32", always_2d=True)
+        return samples
+
     try:
         with soundfile.SoundFile(span.path) as file:
-            start, stop = _bounds(span, file.samplerate)
-            start, stop = min(start, file.frames), min(stop, file.frames)
-            _refuse_long(stop - start, file.samplerate)
-            file.seek(start)
-            return Sound(file.read(stop - start, "float32", always_2d=True), file.samplerate)
+            yield file.samplerate, read
     except soundfile.LibsndfileError as error:
         if error.code == _SYSTEM_ERROR:
             raise OSError(str(error)) from None
         raise _undecodable(error.error_string) from None
 
 
-def _with_ffmpeg(span: Span, is_wav: bool) -> Sound:
+@contextmanager
+def _with_ffmpeg(span: Span, is_wav: bool) -> Iterator[_Reader]:
     from voxmill.audio import ffmpeg
 
     try:
         stream = ffmpeg.stream_at(span.path, span.stamp, span.start, ignore_length=is_wav)
-        start, stop = _bounds(span, stream.rate)
-        samples = stream.read(start, min(stop, start + int(MAX_SECONDS * stream.rate) + 1))
+        yield stream.rate, stream.read
     except BaseException as error:
         ffmpeg.forget_streams()  # It has stopped part of the way, and would seem to end there.
+        if isinstance(error, ffmpeg.SoundlessError):
+            message = "It has no sound track. Export it again with its sound, or name the audio."
+            raise ClipError("silent-audio", message) from None
         if isinstance(error, ffmpeg.UndecodableError):
             raise _undecodable(str(error)) from None
         raise
-    _refuse_long(len(samples), stream.rate)
-    return Sound(samples, stream.rate)
 
 
 def _bounds(span: Span, rate: int) -> tuple[int, int]:
@@ -78,9 +110,8 @@ def _bounds(span: Span, rate: int) -> tuple[int, int]:
     return start, 2**62 if span.duration is None else start + round(span.duration * rate)
 
 
-def _checked(sound: Sound, span: Span) -> Sound:
-    count, channels = sound.samples.shape
-    seconds = count / sound.rate
+def _require_length(count: int, rate: int, span: Span) -> None:
+    seconds = count / rate
     if (span.start and not count) or seconds < (span.duration or 0) - _ROUNDING_SECONDS:
         raise ClipError(
             "truncated-audio",
@@ -89,21 +120,18 @@ def _checked(sound: Sound, span: Span) -> Sound:
         )
     if not count:
         raise ClipError("silent-audio", "The audio holds no samples. Export it again.")
-    if not np.isfinite(sound.samples).all():
+
+
+def _as_asked(samples: Floats, rate: int, span: Span) -> Sound:
+    """In the span's channel, and with its gain."""
+    if not np.isfinite(samples).all():
         raise _undecodable("some samples are not numbers")
-    if span.channel is None:
-        return sound
-    if span.channel >= channels:
-        message = f"It has no channel {span.channel}: the last is {channels - 1}, counting from 0."
-        raise ClipError("bad-audio", message)
-    return Sound(sound.samples[:, [span.channel]], sound.rate)
-
-
-def _refuse_long(samples: int, rate: int) -> None:
-    if samples > MAX_SECONDS * rate:
-        raise ClipError(
-            "too-long", f"The audio is over {MAX_SECONDS // 60} minutes long. Cut it into clips."
-        )
+    if span.channel is not None:
+        if span.channel > (last := samples.shape[1] - 1):
+            message = f"It has no channel {span.channel}: the last is {last}, counting from 0."
+            raise ClipError("bad-audio", message)
+        samples = samples[:, [span.channel]]
+    return Sound(samples if span.gain == 1 else samples * span.gain, rate)
 
 
 def _undecodable(reason: str) -> ClipError:

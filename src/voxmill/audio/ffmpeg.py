@@ -21,6 +21,10 @@ class UndecodableError(Exception):
     pass
 
 
+class SoundlessError(UndecodableError):
+    pass
+
+
 class Stream:
     """A file's sound, read forwards: seeking in a lossy format does not land on the sample."""
 
@@ -34,7 +38,7 @@ class Stream:
             container = av.open(file, "r", options=options, metadata_errors="ignore")
             opened.enter_context(container)
             if not container.streams.audio or not container.streams.audio[0].codec_context:
-                raise UndecodableError("it has no sound track")
+                raise SoundlessError
             self._blocks = _blocks(container.decode(container.streams.audio[0]))
             self.rate, first = next(self._blocks, (1, np.empty((0, 1), np.float32)))
         self._held: Floats = first

@@ -1,14 +1,14 @@
 """What a step is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any, ClassVar, TypeAlias
 
 from voxmill.audio.sound import AudioFormat, Sound
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.table import Corpus
-from voxmill.dsp.arrays import Array
+from voxmill.dsp.arrays import Array, Floats
 from voxmill.errors import ClipError
 
 Arrays: TypeAlias = dict[str, Array]
@@ -26,6 +26,8 @@ class Inputs:
     """What the step's `labels` picked."""
     results: Mapping[str, Arrays]
     """Of the steps that it depends on, by field name."""
+    blocks: Iterable[Floats] = ()
+    """The audio, in place of `audio`, if the format is a `StreamFormat`."""
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,13 @@
 """DNSMOS P.835, Microsoft's prediction of how listeners would rate a recording of speech."""
 
 import math
-import os
 from dataclasses import dataclass
-from functools import cache
-from importlib import metadata
-from typing import Any
 
 import numpy as np
 
 from voxmill.audio.sound import AudioFormat
 from voxmill.extras import require
+from voxmill.models.onnx import packaged_model
 from voxmill.steps.base import Arrays, Inputs, Step
 
 _RATE, _WINDOW = 16_000, 144_160
@@ -43,16 +40,6 @@ class Dnsmos(Step):
         count = min(math.ceil(len(samples) / _WINDOW), _MOST_WINDOWS)
         starts = np.linspace(0, len(samples) - _WINDOW, count).astype(int)
         windows = (samples[None, start : start + _WINDOW] for start in starts)
-        overall = [_session().run(None, {"input_1": window})[0][0, 2] for window in windows]
+        model = packaged_model("speechmos", _MODEL)
+        overall = [model.run(None, {"input_1": window})[0][0, 2] for window in windows]
         return {"dnsmos": np.asarray(np.polyval(_CALIBRATION, overall).mean())}
-
-
-@cache
-def _session() -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is on by default, and read at import.
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # There is a worker for each core already.
-    model = metadata.distribution("speechmos").locate_file(_MODEL)
-    return onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])

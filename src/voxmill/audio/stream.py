@@ -1,0 +1,33 @@
+"""A span of any length, a block at a time."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxmill.audio.sound import AudioFormat
+from voxmill.audio.span import Span
+from voxmill.dsp.arrays import Floats
+
+_BLOCK_SECONDS = 16
+
+
+@dataclass(frozen=True)
+class StreamFormat(AudioFormat):
+    """For a step that reads `Inputs.blocks`, and so can take hours in the memory of seconds."""
+
+    rate: int = 16_000
+
+    def blocks(self, span: Span) -> Iterator[Floats]:
+        """The mean of the channels. Raises as `decode` does."""
+        import soxr
+
+        from voxmill.audio.decode import decode_blocks
+
+        sounds = decode_blocks(span, _BLOCK_SECONDS)
+        first = next(sounds)
+        resampler = soxr.ResampleStream(first.rate, self.rate, 1)
+        for sound in itertools.chain([first], sounds):
+            yield resampler.resample_chunk(AudioFormat().convert(sound).samples)
+        yield resampler.resample_chunk(np.empty(0, np.float32), last=True)

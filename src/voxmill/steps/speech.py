@@ -1,0 +1,91 @@
+"""Where in a recording somebody speaks, by Silero VAD."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from voxmill.audio.stream import StreamFormat
+from voxmill.dsp import pauses
+from voxmill.dsp.arrays import Array, Floats
+from voxmill.dsp.cuts import Cuts, choose_cuts
+from voxmill.extras import require
+from voxmill.models.onnx import packaged_model
+from voxmill.steps.base import Arrays, Inputs, Step
+
+_RATE, _FRAME, _CONTEXT, _STATE = 16_000, 512, 64, (1, 1, 128)
+_MODEL = "silero_vad/data/silero_vad_16k_sequence.onnx"
+
+
+@dataclass(frozen=True)
+class Speech(Step):
+    """Gives `chances` of speech every 32 ms, in percent, `levels`, and the length in `seconds`.
+
+    The levels are of the sound as it is, and of its treble, where a weak "s" shows.
+    """
+
+    name = "speech"
+
+    def audio_format(self) -> StreamFormat:
+        return StreamFormat(_RATE)
+
+    def environment(self) -> str:
+        require("onnxruntime", extra="slice", purpose="Finding speech")
+        return require("silero-vad", extra="slice", purpose="Finding speech")
+
+    def compute(self, inputs: Inputs) -> Arrays:
+        model = packaged_model("silero-vad", _MODEL)
+        hidden = cell = np.zeros(_STATE, np.float32)
+        chances, levels, samples = [], [], 0
+        for frames, count in _framed(inputs.blocks):
+            found, hidden, cell = model.run(None, {"input": frames, "h": hidden, "c": cell})
+            chances.append(np.rint(100 * found.ravel()).astype(np.uint8))
+            levels.append(_levels(frames))
+            samples += count
+        return {
+            "chances": np.concatenate(chances),
+            "levels": np.concatenate(levels),
+            "seconds": np.asarray(samples / _RATE),
+        }
+
+
+def gaps_of(speech: Arrays) -> Array:
+    return pauses.find_gaps(speech["chances"], speech["levels"], float(speech["seconds"]))
+
+
+@dataclass(frozen=True)
+class Slices(Step):
+    """Gives the fields of `Cuts`, which are empty if nobody speaks, and the length in `seconds`."""
+
+    name = "slice"
+
+    speech: Speech
+    least: float
+    most: float
+
+    def compute(self, inputs: Inputs) -> Arrays:
+        cuts = choose_cuts(gaps_of(speech := inputs.results["speech"]), self.least, self.most)
+        return {**cuts._asdict(), "seconds": speech["seconds"]}
+
+
+def cuts_of(slices: Arrays) -> Cuts:
+    return Cuts(*map(slices.__getitem__, Cuts._fields))
+
+
+def _framed(blocks: Iterable[Floats]) -> Iterator[tuple[Floats, int]]:
+    """Frames that each start with the end of the one before, and the true samples in them."""
+    held = np.zeros(_CONTEXT, np.float32)
+    for block in blocks:
+        held = np.concatenate([held, block])
+        if count := (len(held) - _CONTEXT) // _FRAME * _FRAME:
+            yield sliding_window_view(held, _CONTEXT + _FRAME)[::_FRAME].copy(), count
+            held = held[count:]
+    yield np.pad(held, (0, _CONTEXT + _FRAME - len(held)))[None], len(held) - _CONTEXT
+
+
+def _levels(frames: Floats) -> Array:
+    plain, earlier = frames[:, _CONTEXT:], frames[:, _CONTEXT - 1 : -1]
+    bands = np.stack([plain, plain - earlier], axis=0).reshape(2, -1, round(pauses.STEP * _RATE))
+    levels: Array = np.rint(10 * np.log10(bands.var(axis=2).T + 1e-12)).clip(max=120)
+    return levels.astype(np.int8)
