@@ -22,6 +22,8 @@ class Usage:
     cpu_seconds: float
     main_mb: float
     worker_mb: float
+    total_mb: float
+    """The most that all its processes held at once."""
 
 
 def run(command, *, cwd=None, cores=None, output=os.devnull, passing=(0,)):
@@ -32,13 +34,14 @@ def run(command, *, cwd=None, cores=None, output=os.devnull, passing=(0,)):
         process = psutil.Popen([str(word) for word in command], cwd=cwd, stdout=out, stderr=log)
         if cores:
             process.cpu_affinity(me.cpu_affinity()[:cores])
-        watched, ticks = [process], 0
+        watched, ticks, total = [process], 0, 0
         while True:
             with contextlib.suppress(psutil.Error):
                 if (ticks := ticks + 1) % 10 == 0:  # Listing children is what costs.
                     watched = [process, *process.children(recursive=True)]
-                for each in watched:
-                    peaks[each.pid] = max(peaks.get(each.pid, 0), each.memory_info().rss / 2**20)
+                sizes = {each.pid: each.memory_info().rss / 2**20 for each in watched}
+                peaks |= {pid: max(peaks.get(pid, 0), size) for pid, size in sizes.items()}
+                total = max(total, sum(sizes.values()))
             with contextlib.suppress(psutil.TimeoutExpired, subprocess.TimeoutExpired):
                 status = process.wait(0.05)
                 break
@@ -47,7 +50,7 @@ def run(command, *, cwd=None, cores=None, output=os.devnull, passing=(0,)):
             log.seek(0)
             sys.exit(f"{command} failed:\n{log.read().decode(errors='replace')[-2000:]}")
     cpu = sum(after[2:4]) - sum(before[2:4])
-    return Usage(seconds, cpu, peaks.pop(process.pid, 0), max(peaks.values(), default=0))
+    return Usage(seconds, cpu, peaks.pop(process.pid, 0), max(peaks.values(), default=0), total)
 
 
 def interleaved(rounds, *measurements):

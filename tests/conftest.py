@@ -57,6 +57,7 @@ _gruut = _extra("gruut", "gruut")
 _arpabet = _extra("arpabet", "g2p_en")
 _espeak = _extra("espeak", "phonemizer")
 _sovits_text = _extra("sovits_text", "wordsegment", "gpt-sovits")
+_silero = _extra("silero", "silero_vad", "slice")
 _models = _extra("models", "transformers")
 
 

@@ -40,7 +40,6 @@ def spell(bridge, text, language="en"):
 
 class Spelling(Target):
     options_type = TrainerOptions
-    uses_models = True
 
     def models(self):
         self.step = TrainerPhones.of(self.options, "v1")

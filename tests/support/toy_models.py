@@ -62,7 +62,6 @@ class Options:
 
 class Counting(Target):
     options_type = Options
-    uses_models = True
 
     def models(self):
         self._step = Count(NotedSamples(AudioFormat(), self.options.log), self.options.mood)

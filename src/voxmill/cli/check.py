@@ -19,8 +19,8 @@ names = TARGETS.names
 
 _HELP = """Say what {} would drop, and which clips would hurt it.
 
-Name sources, with the options that you would give `prepare`, or a finished folder. No model is
-loaded. The exit status is 1 if any stage of the trainer would lose a clip.
+Name sources, with the options that you would give `prepare`, or a finished folder. None of the
+trainer's models is loaded. The exit status is 1 if any stage of the trainer would lose a clip.
 """
 
 

@@ -14,6 +14,7 @@ from voxmill.errors import UsageError
 from voxmill.options import DeviceOptions, ReadOptions, RunOptions, take
 from voxmill.pipeline.prepare import run
 from voxmill.quality.options import CurationOptions
+from voxmill.reshape.options import SpeechOptions
 from voxmill.targets.base import Target
 from voxmill.targets.registry import TARGETS
 
@@ -44,8 +45,8 @@ def command(name: str) -> Callable[..., None]:
 
 
 def target_flags(target: type[Target]) -> list[inspect.Parameter]:
-    own = flags(target.options_type, *[DeviceOptions] * target.uses_models)
-    # Another package's target may have a --max-seconds of its own.
-    taken = {flag.name for flag in own}
-    curation = [flag for flag in flags(CurationOptions) if flag.name not in taken]
-    return [*own, *curation, *flags(ReadOptions, RunOptions, CallOptions)]
+    groups = (target.options_type, *[SpeechOptions] * target.is_speech, DeviceOptions)
+    named: dict[str, inspect.Parameter] = {}
+    for flag in flags(*groups, CurationOptions, ReadOptions, RunOptions, CallOptions):
+        named.setdefault(flag.name, flag)  # A target may have a --max-seconds of its own.
+    return list(named.values())

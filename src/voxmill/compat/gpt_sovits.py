@@ -74,7 +74,6 @@ class _Semantic(Target):
     """A clip is a name in the list, and its features. Neither audio nor text is looked at."""
 
     options_type = _Options
-    uses_models = True
 
     def read(self) -> Iterator[Clip]:
         self._features = Listing(self.request.out / layout.FEATURES, [".pt"])

@@ -11,6 +11,7 @@ from voxmill.models import device
 from voxmill.options import DeviceOptions
 from voxmill.pipeline.jobs import Job, Pace, Results
 from voxmill.pipeline.pool import ProcessPool, with_threads
+from voxmill.pipeline.readers import Readers
 from voxmill.steps.base import Step, dependencies
 from voxmill.steps.model import ModelStep
 
@@ -29,7 +30,8 @@ class LocalWorkers:
         threads = with_threads(max(1, cores // len(self.devices)))
         self._plain = ProcessPool([with_threads(1)] * cores)
         self._models = ProcessPool([threads | {device.VARIABLE: name} for name in self.devices])
-        self._relays = ThreadPoolExecutor(_MODEL_TASKS * len(self.devices))
+        self._readers = Readers(cores)
+        self._relays = ThreadPoolExecutor(_MODEL_TASKS * len(self.devices) + _PLAIN_TASKS * cores)
         self._speeds: dict[frozenset[str], float] = {}
 
     def __enter__(self) -> Self:
@@ -38,6 +40,7 @@ class LocalWorkers:
             stack.callback(self._relays.shutdown, cancel_futures=True)
             stack.enter_context(self._plain)
             stack.enter_context(self._models)
+            stack.enter_context(self._readers)
             self._stack = stack.pop_all()
         return self
 
@@ -55,8 +58,11 @@ class LocalWorkers:
         self._models.load(steps)
 
     def submit(self, jobs: list[Job]) -> Future[list[Results]]:
+        decoded = self._readers.start(jobs)
         if any(_model_names(job.labels) for job in jobs):
-            return self._relays.submit(self._relay, jobs)
+            return self._relays.submit(lambda: self._relay(decoded() if decoded else jobs))
+        if decoded:
+            return self._relays.submit(lambda: self._plain.submit(decoded()).result())
         return self._plain.submit(jobs)
 
     def _relay(self, jobs: list[Job]) -> list[Results]:
@@ -81,7 +87,8 @@ def _model_names(steps: Collection[Step]) -> frozenset[str]:
 def _divide(job: Job) -> tuple[Job, Job]:
     early = {step: labels for step, labels in job.labels.items() if not _waits(step, job.labels)}
     late = {step: labels for step, labels in job.labels.items() if step not in early}
-    return replace(job, labels=early, passing=()).given({}), replace(job, labels=late)
+    sound = job.sound if any(step.audio_format() for step in late) else None
+    return replace(job, labels=early, passing=()).given({}), replace(job, labels=late, sound=sound)
 
 
 def _waits(step: Step, to_run: Mapping[Step, object]) -> bool:

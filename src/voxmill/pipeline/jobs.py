@@ -1,6 +1,6 @@
 """Running steps on clips: the work that an executor carries to a worker."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol, Self, TypeAlias
@@ -9,7 +9,9 @@ import numpy as np
 
 from voxmill.audio.sound import AudioFormat, Sound
 from voxmill.audio.span import Span
+from voxmill.audio.stream import StreamFormat
 from voxmill.corpus.clip import Fault
+from voxmill.dsp.arrays import Floats
 from voxmill.errors import ClipError, SetupError
 from voxmill.steps.base import Arrays, Inputs, Step, dependencies
 from voxmill.steps.model import ModelStep
@@ -17,6 +19,7 @@ from voxmill.steps.model import ModelStep
 Result: TypeAlias = Arrays | ClipError | Fault
 """A `ClipError` is a verdict and is cached. A `Fault` is a mishap, tried again by the next run."""
 Results: TypeAlias = dict[Step, Result]
+Decoded: TypeAlias = Sound | ClipError | Fault
 
 _NO_SOUND = Sound(np.empty(0, np.float32), 0)
 
@@ -34,6 +37,8 @@ class Job:
     """Steps whose results only feed other steps. They can be large, so they stay in the worker."""
     seconds: float = 1.0
     """How much work it is, in seconds of audio."""
+    sound: Decoded | None = None
+    """The audio, if it has been decoded elsewhere."""
 
     def given(self, results: Results) -> Self:
         """With as many of its own and these results as its steps depend on."""
@@ -80,6 +85,10 @@ def run_jobs(jobs: Sequence[Job]) -> list[Results]:
     return [job.worth_keeping(clip.results) for job, clip in zip(jobs, clips, strict=True)]
 
 
+def decode_all(spans: Sequence[Span]) -> list[Decoded]:
+    return list(map(_decode, spans))
+
+
 def run_here(step: Step, labels: object) -> Result:
     """Run a step that needs neither audio nor another step, without a job's overhead."""
     try:
@@ -123,6 +132,8 @@ def _as_arrays(result: Arrays) -> Arrays:
 def _failure(what: str, error: Exception) -> ClipError | Fault:
     if isinstance(error, ClipError):
         return error
+    if isinstance(error, _MishapError):
+        return error.fault
     return Fault(
         "step-failed",
         f"{what} failed with {type(error).__name__}: {error}. The next run tries again; if it "
@@ -136,7 +147,7 @@ class _Working:
     def __init__(self, job: Job) -> None:
         self.results: Results = {}
         self._job = job
-        self._decoded: Sound | ClipError | Fault | None = None
+        self._decoded = job.sound
         self._converted: dict[AudioFormat | None, Sound] = {None: _NO_SOUND}
 
     def inputs(self, step: Step) -> Inputs | None:
@@ -150,6 +161,10 @@ class _Working:
                 return None
             needed[name] = result
         wanted = step.audio_format()
+        if isinstance(wanted, StreamFormat) and self._job.audio:
+            return Inputs(
+                _NO_SOUND, self._job.labels[step], needed, _blocks(wanted, self._job.audio)
+            )
         if wanted and self._job.audio and wanted not in self._converted:
             self._decoded = self._decoded or _decode(self._job.audio)
             if not isinstance(self._decoded, Sound):
@@ -159,7 +174,22 @@ class _Working:
         return Inputs(self._converted[wanted], self._job.labels[step], needed)
 
 
-def _decode(span: Span) -> Sound | ClipError | Fault:
+class _MishapError(Exception):
+    def __init__(self, fault: Fault) -> None:
+        self.fault = fault
+
+
+def _blocks(form: StreamFormat, span: Span) -> Iterator[Floats]:
+    try:
+        try:
+            yield from form.blocks(span)
+        finally:
+            span.require_unchanged()
+    except OSError as error:
+        raise _MishapError(unreadable(span, error)) from None
+
+
+def _decode(span: Span) -> Decoded:
     from voxmill.audio.decode import decode
 
     try:

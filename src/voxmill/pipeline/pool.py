@@ -16,9 +16,10 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import IO, Self, TypeVar, cast
 
+from voxmill.audio.span import Span
 from voxmill.corpus.clip import Fault
 from voxmill.errors import SetupError, VoxmillError
-from voxmill.pipeline.jobs import Job, Results, load_models, run_jobs
+from voxmill.pipeline.jobs import Decoded, Job, Results, decode_all, load_models, run_jobs
 from voxmill.steps.model import ModelStep
 
 _THREAD_LIMITS = (
@@ -76,6 +77,15 @@ class ProcessPool:
         def run() -> tuple[list[Results], float]:
             start = time.monotonic()
             return self._run(jobs), time.monotonic() - start
+
+        return self._threads.submit(run)
+
+    def decode(self, spans: Sequence[Span]) -> Future[Sequence[Decoded | None]]:
+        def run() -> Sequence[Decoded | None]:
+            try:
+                return self._call(decode_all, spans)
+            except _DiedError:  # Each clip then gets its own try, with its job.
+                return [None] * len(spans)
 
         return self._threads.submit(run)
 

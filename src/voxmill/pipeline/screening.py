@@ -1,5 +1,6 @@
 """From the clips that were read to those that a target gets: measure, judge, select."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
@@ -12,10 +13,11 @@ from voxmill.pipeline.runner import Outcome
 from voxmill.quality import selection
 from voxmill.quality.conditioning import conditioned
 from voxmill.quality.duplicates import find_duplicates
-from voxmill.quality.faults import quality_faults
+from voxmill.quality.faults import quality_faults, text_faults
 from voxmill.quality.options import CurationOptions
 from voxmill.quality.rates import odd_rates, speaking_rate
 from voxmill.quality.where import failing
+from voxmill.steps.aligner import Align
 from voxmill.steps.base import Step, scalars
 from voxmill.steps.dnsmos import Dnsmos
 from voxmill.steps.fingerprint import Fingerprint
@@ -23,12 +25,13 @@ from voxmill.steps.probe import Probe
 from voxmill.steps.quality import Quality
 from voxmill.targets.base import Target
 from voxmill.targets.finished.base import Finished
+from voxmill.targets.transcribed import is_sound
 
 _BEFORE_CONDITIONING = {"audio": Probe(), "quality": Quality()}
 
 
 class Screening:
-    def __init__(self, target: Target, options: CurationOptions) -> None:
+    def __init__(self, target: Target, options: CurationOptions, align: Align | None) -> None:
         """Raises now for whatever would make the run pointless."""
         self._target, self._ledger, self._options = target, target.ledger, options
         for flag, asked in (
@@ -37,6 +40,10 @@ class Screening:
         ):
             if asked not in (None, False) and (reason := target.cannot_take.get(flag)):
                 raise UsageError(f"{flag} cannot be used here: {reason}.")
+        self._align = align
+        named = re.sub("'.*?'", "", " ".join([options.where or "", *options.reject]))
+        if not align and re.search(r"\btext(_score|-mismatch)\b", named):
+            raise UsageError("text_score and text-mismatch come only with --verify-text.")
         self._listening: dict[str, Step] = {"_quality": Quality(), "_print": Fingerprint()}
         if options.dnsmos:
             self._listening["_dnsmos"] = Dnsmos()
@@ -87,6 +94,8 @@ class Screening:
 
     def _measures(self, clip: Clip) -> Mapping[str, Step]:
         own = self._target.measures(clip)
+        if self._align and clip.audio and clip.texts and is_sound(clip):
+            own = {**own, "_align": self._align}
         if not (self._options.quality and clip.audio):
             return own
         # Audio beside stored codes is not what will be trained on, and need not even decode.
@@ -100,19 +109,24 @@ class Screening:
         """The clip with its measurements, and all of its faults."""
         results, options = outcome.results, self._options
         heard = {name: results.pop(name) for name in self._listening.keys() & results.keys()}
+        aligned = results.pop("_align", None)
         clip = self._target.with_results(outcome.clip, results)
+        if aligned and "text_score" in aligned:
+            clip.measured["text_score"] = float(aligned["text_score"])
         if heard:
             clip.measured.update(scalars(heard))
             if (rate := speaking_rate(clip)) is not None:
                 clip.measured["speaking_rate"] = rate
-        faults = [*clip.faults, *outcome.faults, *self._target.rules(clip)]
-        is_sound = not (faults and any(fault.rejects for fault in faults))
-        if (is_sound or "seconds" in clip.measured) and (
+        faults = [*map(options.escalated, clip.faults), *outcome.faults, *self._target.rules(clip)]
+        is_usable = not (faults and any(fault.rejects for fault in faults))
+        if (is_usable or ("seconds" in clip.measured and is_sound(outcome.clip))) and (
             out := selection.out_of_range(clip, options)
         ):
             faults = [out]  # What is wrong with a clip that was not asked for is no news.
-        elif is_sound and options.quality:
+        elif is_usable and options.quality:
             faults += map(options.escalated, quality_faults(clip))
+        if aligned is not None and not (faults and faults[0].code == "not-selected"):
+            faults += map(options.escalated, text_faults(clip))
         return replace(clip, faults=tuple(faults)) if faults else clip
 
     def _mark_copies(self, corpus: Corpus, passes: Passes) -> Corpus:

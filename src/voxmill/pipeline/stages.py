@@ -6,11 +6,14 @@ from typing import Any
 
 from voxmill.corpus.table import Corpus
 from voxmill.errors import VoxmillError
+from voxmill.formats.names import portable_stems
+from voxmill.formats.textgrid import textgrid_bytes
 from voxmill.pipeline.passes import Passes
 from voxmill.pipeline.screening import Screening
 from voxmill.quality.selection import reference_clips
 from voxmill.report.account import Report, write_report
 from voxmill.report.page import render_page
+from voxmill.steps.aligner import Align, words_of
 from voxmill.targets.base import Item, Target
 from voxmill.targets.folder import OutputFolder
 
@@ -27,8 +30,16 @@ class Stages:
     """One run of a target over a corpus. Making one screens the clips."""
 
     def __init__(
-        self, name: str, target: Target, corpus: Corpus, screening: Screening, passes: Passes
+        self,
+        name: str,
+        target: Target,
+        corpus: Corpus,
+        screening: Screening,
+        passes: Passes,
+        words: Align | None,
     ) -> None:
+        """With `words`, their times are written too."""
+        self._words = words
         self._name, self._target, self._ledger, self._passes = name, target, target.ledger, passes
         self._everyone, self._kept = screening.run(corpus, passes)
         self._items_offered = 0
@@ -42,6 +53,8 @@ class Stages:
             self._target.fit(self._kept, self._passes.compute)
             expected = self._ledger.kept
             summary = self._target.write(self._items(), folder) or {}
+            if self._words:
+                self._write_textgrids(self._words, folder)
             self._require_usable(strict)
         except VoxmillError as error:
             raise self._give_up(error, summary, folder) from None
@@ -78,6 +91,17 @@ class Stages:
             self._items_offered += 1
             if self._ledger.judge(outcome.clip, outcome.faults):
                 yield outcome.clip, outcome.results
+
+    def _write_textgrids(self, align: Align, folder: OutputFolder) -> None:
+        rejected = {entry.id for entry in self._ledger.rejected}
+        timed = (clip for clip in self._kept if "text_score" in clip.measured)
+        clips = Corpus.of(clip for clip in timed if clip.id not in rejected)
+        stems = portable_stems(clips.column("id"))
+        results = self._passes.compute(clips, align, "Writing TextGrids")
+        for clip, (result, _) in zip(clips, results, strict=True):
+            if result and (words := words_of(result)):
+                content = textgrid_bytes(words, clip.measured.get("seconds", words[-1].end))
+                folder.write(f"textgrids/{stems[clip.id]}.TextGrid", content)
 
     def _require_usable(self, strict: bool) -> None:
         ledger = self._ledger

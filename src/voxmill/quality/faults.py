@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.quality.transcripts import find_loop, foreign_writing, tokens_of
+from voxmill.steps.aligner import LEAST_SCORE
 
 CODES = (
     "clipped",
@@ -19,6 +20,9 @@ CODES = (
     "low-dnsmos",
     "off-pitch",
     "odd-rate",
+    "forced-cut",
+    "asr-unsure",
+    "text-mismatch",
 )
 MEASUREMENTS: dict[str, str] = {
     "seconds": "Length, in seconds",
@@ -36,6 +40,7 @@ MEASUREMENTS: dict[str, str] = {
     "ending": "The last instant against the voice, in dB; near 0 when a word is cut",
     "speaking_rate": "Rough syllables a second, between the silences at the ends",
     "dnsmos": "Predicted overall opinion score (DNSMOS P.835), from 1 to 5",
+    "text_score": "How well the transcript fits the audio, from 0 to 1",
     "pitch": "Median sung pitch, in Hz",
     "pitch_error": "How far the worst note is from the sung pitch, in semitones",
     "pitch_error_at": "When that note starts, in seconds",
@@ -60,6 +65,18 @@ def quality_faults(clip: Clip) -> Iterator[Fault]:
     if not clip.phoneme_seconds:
         parts += [_of_speech(clip.measured), _of_text(clip)] if is_heard else [_of_text(clip)]
     return (Fault(code, message, rejects=False) for code, message in chain(*parts))
+
+
+def text_faults(clip: Clip) -> Iterator[Fault]:
+    """For a clip that the aligner has heard."""
+    if (score := clip.measured.get("text_score")) is None:
+        message = "The aligner cannot spell its text. Name a model of its language with --aligner."
+        yield Fault("text-unverified", message, rejects=False)
+    elif score < LEAST_SCORE:
+        message = (
+            f"Its transcript fits it with a score of only {score:.2f}. Listen, and correct it."
+        )
+        yield Fault("text-mismatch", message, rejects=False)
 
 
 def _of_sound(measured: Mapping[str, float]) -> _Findings:

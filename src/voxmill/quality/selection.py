@@ -1,5 +1,6 @@
 """Choosing clips by what has been measured. Nothing here computes a step."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 
@@ -29,9 +30,14 @@ def out_of_range(clip: Clip, options: CurationOptions) -> Fault | None:
 
 
 def rank(clip: Clip) -> tuple[float, float, float, str]:
-    """The cleanest first: the fewest warnings, then the best score, then the least noise."""
+    """The cleanest first: the fewest warnings, then the best score, then the least noise.
+
+    A wrong transcript outweighs any number of other warnings.
+    """
     measured = clip.measured
     warnings = sum(fault.code != "text-mended" for fault in clip.faults)
+    if any(fault.code == "text-mismatch" for fault in clip.faults):
+        return math.inf, -measured.get("text_score", 0), 0, clip.id
     return warnings, -measured.get("dnsmos", 0), -measured.get("snr", 0), clip.id
 
 

@@ -43,8 +43,8 @@ class Target(ABC):
 
     options_type: ClassVar[type[Any]] = _NoOptions
     """A dataclass. Each field, `Annotated[type, "help text"]` with a default, becomes a flag."""
-    uses_models: ClassVar[bool] = False
-    """Whether it has `--device` and the like."""
+    is_speech: ClassVar[bool] = True
+    """Whether it has `--slice`, `--transcribe` and the like."""
     cannot_take: ClassVar[Mapping[str, str]] = {}
     """Either of `--trim-silence` and `--loudness`, with the reason why not."""
     owner: str | None = None
@@ -59,8 +59,16 @@ class Target(ABC):
     def read(self) -> Iterable[Clip]:
         return read_sources(self.request.sources, self.request.reading, self.ledger)
 
+    def clip_seconds(self) -> tuple[float, float]:
+        """The lengths that `--slice` aims for: those on which every stage trains, and well."""
+        return 2.0, 15.0
+
+    def admit(self, clips: Iterable[Clip]) -> Iterable[Clip]:
+        """Learn from the clips, or mend them, once they have been sliced and transcribed."""
+        return clips
+
     def models(self) -> Iterable[ModelStep]:
-        """Those that the clips just read will need. They are tried before any work is done."""
+        """Those that the clips just admitted will need. They are tried before any work is done."""
         return ()
 
     def measures(self, clip: Clip) -> Mapping[str, Step]:

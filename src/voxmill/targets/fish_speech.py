@@ -123,7 +123,6 @@ class FishSpeech(CodesAndTexts):
     """
 
     options_type = FishSpeechOptions
-    uses_models = True
 
     def __init__(self, request: Request, options: FishSpeechOptions, ledger: Ledger) -> None:
         super().__init__(request, options, ledger)
@@ -131,9 +130,9 @@ class FishSpeech(CodesAndTexts):
         self._encodes = False
         self._mix = Mix()
 
-    def read(self) -> Iterator[Clip]:
+    def admit(self, clips: Iterable[Clip]) -> Iterator[Clip]:
         options, has_stored, has_bare = self.options, False, False
-        for clip in super().read():
+        for clip in clips:
             # VALL-E's codes are EnCodec's, though they have as many rows as Firefly's.
             if (options.reencode and clip.audio) or vall_e.is_codes(clip.codes):
                 clip = replace(clip, codes=None, codes_offset=None)

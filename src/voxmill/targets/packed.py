@@ -1,7 +1,7 @@
 """The dataset that `voxmill.loader` trains from."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -51,7 +51,6 @@ class PackedTarget(Target):
 
     options_type = PackedOptions
     options: PackedOptions
-    uses_models = True
 
     def __init__(self, request: Request, options: PackedOptions, ledger: Ledger) -> None:
         super().__init__(request, options, ledger)
@@ -66,8 +65,8 @@ class PackedTarget(Target):
         self._origins: dict[str, str] = {}  # A clip for each kind of codes.
         self._fresh: dict[str, ModelStep] = {}
 
-    def read(self) -> Iterator[Clip]:
-        for clip in super().read():
+    def admit(self, clips: Iterable[Clip]) -> Iterator[Clip]:
+        for clip in clips:
             if self.options.reencode and clip.audio:
                 clip = replace(clip, codes=None)
             if is_sound(clip) and (clip.texts or clip.phonemes) and (clip.codes or clip.audio):

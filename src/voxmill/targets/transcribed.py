@@ -16,6 +16,8 @@ from voxmill.steps.model import Precision
 from voxmill.steps.phonemes import Phonemize, phoneme_faults
 from voxmill.targets.base import Target
 
+MISSING_TEXT = "It has no transcript. Add one, use --transcribe, or see --text-extension."
+
 
 @dataclass(frozen=True)
 class TranscribedOptions:
@@ -40,7 +42,6 @@ def mended(clip: Clip, text: str, changes: Sequence[str]) -> Clip:
 class Transcribed(Target):
     """Its rules find each clip's phonemes in `clip.phonemes`, cut at every space."""
 
-    uses_models = True
     stages: Sequence[str] = ()
     """The models that train on the output, where each has limits of its own."""
     phonemize: Phonemize | TrainerPhones
@@ -65,7 +66,7 @@ class Transcribed(Target):
         if not clip.audio:
             yield Fault("missing-audio", "The clip has no audio. Add it.")
         if not clip.texts:
-            yield Fault("missing-text", "It has no transcript. Add one, or see --text-extension.")
+            yield Fault("missing-text", MISSING_TEXT)
         if clip.phonemes and not any(map(str.isalpha, "".join(clip.phonemes))):
             yield Fault("no-phonemes", f"{clip.texts[0][:60]!r} has no words. Write what is said.")
         elif clip.phonemes and "seconds" in clip.measured:

@@ -24,6 +24,7 @@ from voxmill.targets.folder import OutputFolder
 from voxmill.targets.transcribed import Transcribed, TranscribedOptions
 
 _BATCH, FRAME_RATE = 32, 75
+_SLOW, _FAST = 10, 16  # Phones a second, with the gaps between words.
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,10 @@ class VallE(Transcribed):
     def __init__(self, request: Request, options: VallEOptions, ledger: Ledger) -> None:
         super().__init__(request, options, ledger)
         self.phonemize = Phonemize.of("arpabet", options.lexicon)
+
+    def clip_seconds(self) -> tuple[float, float]:
+        most = min(max(self.options.max_phones / _FAST, 1.0), 20.0)
+        return min(self.options.min_phones / _SLOW, most / 2), most
 
     def models(self) -> list[ModelStep]:
         self._codes = EncodecCodes.of(self.options.encodec, self.options.precision)

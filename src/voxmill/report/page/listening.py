@@ -38,6 +38,8 @@ def make_players(clips: dict[int, Clip], compute: Compute) -> dict[int, Content]
     """By row, for those of the clips whose audio could be encoded."""
     if not clips:
         return {}
+    # In the order of time, since a lossy recording is only decoded forwards.
+    clips = dict(sorted(clips.items(), key=lambda row: _place(row[1])))
     try:
         results = list(compute(Corpus.of(clips.values()), _PREVIEW, "Encoding previews"))
     except VoxmillError:  # Whatever has stopped the run may stop this, and the page must say why.
@@ -47,6 +49,10 @@ def make_players(clips: dict[int, Clip], compute: Compute) -> dict[int, Content]
         for (row, clip), (preview, _) in zip(clips.items(), results, strict=True)
         if preview
     }
+
+
+def _place(clip: Clip) -> tuple[str, float]:
+    return (clip.audio.path, clip.audio.start) if clip.audio else ("", 0)
 
 
 def _player(clip: Clip, preview: Arrays) -> Content:

@@ -26,6 +26,7 @@ EVIDENCE = {
     "cut-off": ("ending", 1),
     "low-dnsmos": ("dnsmos", -1),
     "off-pitch": ("pitch_error", 1),
+    "text-mismatch": ("text_score", -1),
 }
 """The measurement behind a code, and the direction in which it gets worse."""
 
@@ -57,7 +58,11 @@ def choose_cases(flagged: Iterable[Flagged], clips: Corpus) -> list[Case]:
 
 
 def worst_first(cases: Iterable[Case]) -> list[Case]:
-    return sorted(cases, key=lambda case: (_tier(case.flags), -len(codes(case.flags))))
+    def order(case: Case) -> tuple[int, bool, int]:
+        own = codes(case.flags)
+        return _tier(case.flags), "text-mismatch" not in own, -len(own)
+
+    return sorted(cases, key=order)
 
 
 def codes(flags: Flagged) -> list[str]:

@@ -44,7 +44,7 @@ class DiffSinger(Target):
     """
 
     options_type = DiffSingerOptions
-    uses_models = True
+    is_speech = False
     cannot_take = MappingProxyType({"--trim-silence": "the labels are timed to the audio as it is"})
     writes_config: ClassVar[bool] = True
 

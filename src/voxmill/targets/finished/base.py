@@ -52,6 +52,9 @@ class Finished(Target):
         """Judge what concerns several clips. Gives those that stay, and the forecast."""
         return corpus, {}
 
+    def admit(self, clips: Iterable[Clip]) -> Iterator[Clip]:
+        return iter(clips)
+
     def read(self) -> Iterator[Clip]:
         paths = list({path.resolve(): path for path in self.request.sources}.values())
         for number, (path, name) in enumerate(zip(paths, distinct_names(paths), strict=True)):

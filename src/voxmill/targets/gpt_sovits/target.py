@@ -1,7 +1,7 @@
 """An experiment folder that both of GPT-SoVITS's trainers start on."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -59,8 +59,12 @@ class GptSovits(Transcribed):
                 options, options.speaker_encoder, LevelledWav()
             )
 
-    def read(self) -> Iterator[Clip]:
-        for found in super().read():
+    def clip_seconds(self) -> tuple[float, float]:
+        most = min(15.0, self.options.s1_max_seconds)
+        return min(2.0, most / 2), most
+
+    def admit(self, clips: Iterable[Clip]) -> Iterator[Clip]:
+        for found in clips:
             clip = texts.ready(found, self.options.version)
             if clip.texts and is_sound(clip):
                 self._examples.setdefault(clip.language, clip.source)

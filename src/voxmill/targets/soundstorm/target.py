@@ -60,8 +60,11 @@ class SoundStorm(Transcribed):
         if not request.is_check:
             options.require_models()
 
-    def read(self) -> Iterator[Clip]:
-        for clip in super().read():
+    def clip_seconds(self) -> tuple[float, float]:
+        return min(2.0, self.options.s1_max_seconds / 2), self.options.s1_max_seconds
+
+    def admit(self, clips: Iterable[Clip]) -> Iterator[Clip]:
+        for clip in clips:
             if self.options.rank not in (None, self._rank(clip.id)):
                 continue
             text = clip.texts[0] if clip.texts and is_sound(clip) else ""

@@ -1,0 +1,63 @@
+"""One decoder for the clips of a long lossy recording.
+
+Such a file is decoded only forwards, so each worker that got one of its clips would otherwise
+decode all that comes before.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Self
+
+from voxmill.audio.span import Span
+from voxmill.audio.stream import StreamFormat
+from voxmill.corpus.chance import uniform
+from voxmill.pipeline.jobs import Job
+from voxmill.pipeline.pool import ProcessPool, with_threads
+
+_SEEKABLE = (".wav", ".flac")
+_NEAR_THE_START = 10.0  # Seconds. Up to here, decoding twice costs less than the detour.
+
+
+class Readers:
+    """A recording always goes to the same process, which starts when it is first needed."""
+
+    def __init__(self, count: int) -> None:
+        self._lanes = [ProcessPool([with_threads(1)]) for _ in range(count)]
+
+    def __enter__(self) -> Self:
+        self._stack = ExitStack()
+        for lane in self._lanes:
+            self._stack.enter_context(lane)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def start(self, jobs: Sequence[Job]) -> Callable[[], list[Job]] | None:
+        """A function that waits for the jobs with their sound; None if none of them needs this."""
+        spans: dict[str, dict[int, Span]] = {}
+        for place, job in enumerate(jobs):
+            if job.audio and _is_far_in(job.audio) and _needs_sound(job):
+                spans.setdefault(job.audio.path, {})[place] = job.audio
+        started = [(own, self._lane(path).decode([*own.values()])) for path, own in spans.items()]
+
+        def finish() -> list[Job]:
+            sounds = {
+                p: s for own, done in started for p, s in zip(own, done.result(), strict=True)
+            }
+            return [replace(job, sound=sounds.get(place)) for place, job in enumerate(jobs)]
+
+        return finish if started else None
+
+    def _lane(self, path: str) -> ProcessPool:
+        return self._lanes[int(uniform(path) * len(self._lanes))]
+
+
+def _is_far_in(span: Span) -> bool:
+    return span.start > _NEAR_THE_START and not span.path.lower().endswith(_SEEKABLE)
+
+
+def _needs_sound(job: Job) -> bool:
+    forms = (step.audio_format() for step in job.labels)
+    return any(form and not isinstance(form, StreamFormat) for form in forms)

@@ -1,0 +1,143 @@
+"""From the recordings that were read to clips with text: slice, align, transcribe."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.table import Corpus
+from voxmill.dsp.arrays import Array
+from voxmill.dsp.pauses import speech_between
+from voxmill.errors import ClipError, UsageError
+from voxmill.models.whisper import LONGEST_SECONDS
+from voxmill.pipeline.passes import Passes
+from voxmill.pipeline.runner import Outcome
+from voxmill.pipeline.transcribing import lacks_text, transcribe
+from voxmill.reshape.alignment import align_transcript
+from voxmill.reshape.chapters import chapter_pieces
+from voxmill.reshape.cues import cue_pieces
+from voxmill.reshape.options import SpeechOptions
+from voxmill.reshape.pieces import NO_SPEECH, Lengths, cut_pieces, with_faults
+from voxmill.reshape.unwritten import unwritten_pieces
+from voxmill.sources.combine import reject_repeats
+from voxmill.steps.aligner import DEFAULT_ALIGNER, Emissions
+from voxmill.steps.base import Arrays, Step
+from voxmill.steps.model import ModelStep
+from voxmill.steps.speech import Slices, Speech, cuts_of, gaps_of
+from voxmill.steps.whisper import DEFAULT_ASR, Transcribe
+from voxmill.targets.transcribed import is_sound
+
+_SPEECH = {"speech": Speech()}
+_LONGEST_TO_MEASURE = 60.0
+_FOR_ALIGNER = Slices(Speech(), 0.0, 20.0)
+
+
+class Reshaping:
+    def __init__(self, options: SpeechOptions, lengths: Lengths | None) -> None:
+        """`lengths` are given with --slice."""
+        self._options, self._lengths = options, lengths
+        self._slices = lengths and {"slices": Slices(Speech(), lengths.least, lengths.most)}
+        self.is_asked_for = options.slice or options.transcribe
+        if self.is_asked_for:
+            Speech().environment()
+        if options.transcribe and lengths and lengths.most > LONGEST_SECONDS:
+            raise UsageError(f"--transcribe takes a --max-seconds of {LONGEST_SECONDS} at most.")
+
+    @cached_property
+    def emissions(self) -> Emissions:
+        return Emissions.of(self._options.aligner or DEFAULT_ALIGNER, self._options.precision)
+
+    @cached_property
+    def _whisper(self) -> Transcribe:
+        return Transcribe.of(self._options.asr or DEFAULT_ASR, self._options.precision)
+
+    def models(self, corpus: Corpus) -> list[ModelStep]:
+        """Those that are sure to be needed."""
+        is_bare = (lacks_text(clip) and not clip.cues for clip in corpus)
+        return [self._whisper] if self._options.transcribe and any(is_bare) else []
+
+    def run(self, corpus: Corpus, passes: Passes) -> Iterator[Clip]:
+        outcomes = passes.run(corpus, self._first_steps, "Finding speech")
+        corpus = Corpus.of(clip for outcome in outcomes for clip in self._cut(outcome))
+        if self._lengths:
+            corpus = Corpus.of(self._aligned(corpus, self._lengths, passes))
+        if self._options.transcribe and any(map(lacks_text, corpus)):
+            corpus = Corpus.of(transcribe(corpus, self._whisper, passes))
+        return map(_spared, reject_repeats(corpus))
+
+    def _goes_by_cues(self, clip: Clip) -> bool:
+        return bool(clip.cues) and (self._options.slice or not clip.texts)
+
+    def _first_steps(self, clip: Clip) -> Mapping[str, Step]:
+        if not (clip.audio and is_sound(clip)):
+            return {}
+        if self._goes_by_cues(clip):
+            return _SPEECH
+        if self._slices and not (clip.codes or clip.phonemes):
+            return _SPEECH if clip.texts else self._slices
+        return _SPEECH if self._options.transcribe and lacks_text(clip) else {}
+
+    def _cut(self, outcome: Outcome) -> Iterable[Clip]:
+        clip, results = replace(outcome.clip, cues=()), outcome.results
+        if outcome.faults or not results:
+            return [with_faults(clip, *outcome.faults)]
+        if slices := results.get("slices"):
+            pieces = list(cut_pieces(clip, cuts_of(slices), self._lengths))
+            return pieces or [with_faults(clip, NO_SPEECH)]
+        gaps, seconds = gaps_of(results["speech"]), float(results["speech"]["seconds"])
+        by_cues = self._goes_by_cues(outcome.clip)
+        is_left_whole = clip.texts and self._lengths and seconds <= self._lengths.most
+        if not len(gaps) and (by_cues or not is_left_whole):
+            return [with_faults(clip, NO_SPEECH)]
+        if by_cues:
+            return self._with_rest(
+                clip, cue_pieces(outcome.clip, gaps, seconds, self._lengths), gaps
+            )
+        speech = float(speech_between(gaps)[-1])
+        return [replace(clip, measured={"seconds": seconds, "speech_seconds": speech})]
+
+    def _with_rest(self, whole: Clip, written: Iterable[Clip], gaps: Array) -> list[Clip]:
+        clips = list(written)
+        lengths = self._lengths if self._options.transcribe else None
+        clips += list(unwritten_pieces(whole, clips, gaps, lengths))
+        return sorted(clips, key=lambda clip: clip.audio.start if clip.audio else math.inf)
+
+    def _aligned(self, corpus: Corpus, lengths: Lengths, passes: Passes) -> Iterator[Clip]:
+        for clip in corpus:
+            if not (clip.texts and clip.measured.get("seconds", 0) > lengths.most):
+                yield clip
+                continue
+            try:
+                yield from self._chapter(clip, lengths, passes)
+            except ClipError as error:
+                yield with_faults(clip, Fault(error.code, error.message))
+
+    def _chapter(self, whole: Clip, lengths: Lengths, passes: Passes) -> list[Clip]:
+        alone = Corpus.of([whole])
+        (speech,) = _required(passes.compute(alone, Speech(), "Finding speech"))
+        (slices,) = _required(passes.compute(alone, _FOR_ALIGNER, "Finding speech"))
+        stretches = Corpus.of(cut_pieces(whole, cuts := cuts_of(slices), None))
+        heard = _required(passes.compute(stretches, self.emissions, "Aligning"))
+        alignment = align_transcript(
+            whole.texts[0],
+            whole.language,
+            self.emissions,
+            zip(cuts.start.tolist(), heard, strict=True),
+        )
+        pieces = chapter_pieces(whole, alignment, gaps := gaps_of(speech), lengths)
+        return self._with_rest(whole, pieces, gaps)
+
+
+def _spared(clip: Clip) -> Clip:
+    """A rejected recording is not measured: that would only add that it is too long."""
+    is_long = clip.audio and (clip.audio.duration or math.inf) > _LONGEST_TO_MEASURE
+    return replace(clip, audio=None) if is_long and not is_sound(clip) else clip
+
+
+def _required(results: Iterable[tuple[Arrays | None, list[Fault]]]) -> Iterator[Arrays]:
+    for result, faults in list(results):
+        if result is None:
+            raise ClipError(faults[0].code, faults[0].message)
+        yield result

@@ -1,0 +1,95 @@
+"""Clips from subtitles, whose times are made for reading and only roughly for cutting."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from voxmill.corpus.clip import Clip, Cue, Fault
+from voxmill.dsp.arrays import Array
+from voxmill.reshape.pieces import Lengths, clock, piece
+from voxmill.reshape.runs import Said, run_pieces
+
+_REACH = 0.4  # Seconds. A pause that is further from an edge has a word in between.
+_ADJOINING = 0.3
+_SHIFTS = sorted(np.arange(-40, 41) * 0.05, key=abs)
+_FEWEST_TO_SHIFT = 8
+_OVERHANG = 1.0  # The last subtitle may stay up this long after the end.
+_MID_SENTENCE_COST = 2.0
+_STOPS = tuple(".!?…。\N{FULLWIDTH EXCLAMATION MARK}\N{FULLWIDTH QUESTION MARK}")
+
+
+def cue_pieces(whole: Clip, gaps: Array, seconds: float, lengths: Lengths | None) -> Iterator[Clip]:
+    """With `lengths`, cues are joined to reach them, and so that cuts fall in pauses."""
+    cues = []
+    for cue in whole.cues:
+        if cue.start >= seconds or cue.end > seconds + _OVERHANG:
+            message = f"It ends at {clock(cue.end)}, and the recording at {clock(seconds)}."
+            fault = Fault(
+                "cue-past-end", f"{message} Check that the subtitles are of this version."
+            )
+            cue = replace(cue, faults=(*cue.faults, fault))
+        if any(fault.rejects for fault in cue.faults):
+            yield _as_it_is(whole, cue, seconds)
+        else:
+            cues.append(cue)
+    run: list[Said] = []
+    for cue, first, last in _snapped(cues, gaps):
+        if first >= last:
+            message = "Nobody speaks while it is shown. Check the subtitles' timing."
+            yield _as_it_is(whole, replace(cue, faults=(Fault("no-speech", message),)), seconds)
+            continue
+        if run and (first != run[-1].last or cue.speaker != run[-1].speaker or not lengths):
+            yield from run_pieces(whole, gaps, run, lengths)
+            run = []
+        cost = 0 if cue.text.rstrip("\"'”»)").endswith(_STOPS) else _MID_SENTENCE_COST
+        cost += 5 * _distances(gaps[last : last + 1], cue.end)[0]
+        run.append(Said(cue.text, first, last, cost, cue.source, cue.speaker, cue.faults))
+    yield from run_pieces(whole, gaps, run, lengths)
+
+
+def _as_it_is(whole: Clip, cue: Cue, seconds: float) -> Clip:
+    clip = piece(whole, cue.start, max(cue.start, cue.end), *cue.faults)
+    audio = clip.audio if cue.start < cue.end <= seconds else None
+    return replace(clip, source=cue.source, texts=(cue.text,) * bool(cue.text), audio=audio)
+
+
+def _snapped(cues: Sequence[Cue], gaps: Array) -> Iterator[tuple[Cue, int, int]]:
+    """Each cue, with the gaps that it starts and ends in."""
+    if not cues:
+        return
+    edges = np.array([(cue.start, cue.end) for cue in cues])
+    edges += (shift := _lag(edges, gaps[~gaps["is_forced"]]))
+    adjoins = np.flatnonzero(edges[1:, 0] - edges[:-1, 1] < _ADJOINING)
+    edges[adjoins, 1] = edges[adjoins + 1, 0] = (edges[adjoins, 1] + edges[adjoins + 1, 0]) / 2
+    last = 0
+    for cue, (start, end) in zip(cues, edges.tolist(), strict=True):
+        first = max(last, _nearest(gaps, start))
+        last = max(first, _nearest(gaps, end))
+        yield replace(cue, end=cue.end + shift), first, last
+
+
+def _nearest(gaps: Array, time: float) -> int:
+    first = max(0, int(np.searchsorted(gaps["middle"], time)) - 6)
+    near = gaps[first : first + 12]
+    return first + int((_distances(near, time) + _REACH * near["is_forced"]).argmin())
+
+
+def _distances(gaps: Array, times: Array | float) -> Array:
+    distances: Array = np.maximum(np.maximum(gaps["start"] - times, times - gaps["end"]), 0)
+    return distances
+
+
+def _lag(edges: Array, pauses: Array) -> float:
+    """What to add to subtitles that are all early or all late, if they clearly are."""
+    if len(edges) < _FEWEST_TO_SHIFT:
+        return 0.0
+
+    def miss(shift: float) -> float:
+        times = edges.ravel() + shift
+        after = np.searchsorted(pauses["middle"], times).clip(1, len(pauses) - 1)
+        nearest = np.minimum(*(_distances(pauses[side], times) for side in (after - 1, after)))
+        return float(nearest.clip(max=_REACH).mean())
+
+    misses = np.array([miss(shift) for shift in _SHIFTS])
+    return float(_SHIFTS[misses.argmin()]) if misses.min() < misses[0] / 2 - 0.02 else 0.0

@@ -1,0 +1,30 @@
+"""The options that make clips of long recordings, and find or verify their words."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from voxmill.errors import UsageError
+from voxmill.steps.aligner import DEFAULT_ALIGNER
+from voxmill.steps.model import Precision
+from voxmill.steps.whisper import DEFAULT_ASR
+
+
+@dataclass(frozen=True)
+class SpeechOptions:
+    slice: Annotated[bool, "Cut recordings at pauses, into clips of the trainer's length."] = False
+    transcribe: Annotated[bool, "Have Whisper write the text of clips that have none."] = False
+    asr: Annotated[str | None, f"Whisper: a hub name or a folder [default: {DEFAULT_ASR}]."] = None
+    aligner: Annotated[
+        str | None, f"A CTC model of your language, to time words [default: {DEFAULT_ALIGNER}]."
+    ] = None
+    verify_text: Annotated[bool, "Score how well each transcript fits its audio."] = False
+    textgrids: Annotated[bool, "Write each clip's word times to textgrids/ too."] = False
+    precision: Annotated[Precision, "The models' arithmetic. The shorter ones are for GPUs."] = (
+        "float32"
+    )
+
+    def __post_init__(self) -> None:
+        if self.asr and not self.transcribe:
+            raise UsageError("--asr needs --transcribe.")
+        if self.aligner and not (self.slice or self.verify_text or self.textgrids):
+            raise UsageError("--aligner needs --slice, --verify-text or --textgrids.")

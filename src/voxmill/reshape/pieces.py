@@ -1,0 +1,84 @@
+"""The clips that a recording is cut into."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+from msgspec.structs import replace
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.dsp.cuts import Cuts
+from voxmill.errors import UsageError
+
+_LEAST_RANGE = 0.5
+NO_SPEECH = Fault(
+    "no-speech",
+    "Nobody speaks in it: it is silence, noise or music. Check that it is the right file.",
+)
+
+
+@dataclass(frozen=True)
+class Lengths:
+    """Of the clips that are wanted, in seconds."""
+
+    least: float
+    most: float
+
+    @classmethod
+    def of(cls, least: float | None, most: float | None, usual: tuple[float, float]) -> Self:
+        """What the user asked for. A usual limit gives way to the other one."""
+        if most is None:
+            most = max(usual[1], 1.5 * (least or 0))
+        if least is None:
+            least = min(usual[0], most / 2)
+        if not (most >= 1 and most - least >= _LEAST_RANGE):
+            raise UsageError(
+                f"--slice cannot make clips of {least:g} to {most:g} s. --max-seconds must be at "
+                f"least 1, and {_LEAST_RANGE:g} more than --min-seconds."
+            )
+        return cls(least, most)
+
+    def faults(self, seconds: float) -> Iterator[Fault]:
+        if seconds < self.least:
+            message = f"These {seconds:.2f} s fit in no clip of {self.least:g} to {self.most:g} s."
+            yield Fault("too-short", f"{message} To keep them, lower --min-seconds.")
+        elif seconds > self.most:
+            message = f"These {seconds:.2f} s are over {self.most:g} s, and have no place to cut."
+            yield Fault("too-long", f"{message} Split their text, or raise --max-seconds.")
+
+
+def piece(whole: Clip, start: float, end: float, *faults: Fault) -> Clip:
+    """A part of a clip, with no text. The times count from the start of `whole`."""
+    assert whole.audio
+    start, duration = round(whole.audio.start + start, 6), round(end - start, 6)
+    return Clip(
+        id=f"{whole.id}_{round(start * 1000):08d}-{round((start + duration) * 1000):08d}",
+        source=f"{whole.source} ({clock(start)})",
+        dataset=whole.dataset,
+        speaker=whole.speaker,
+        language=whole.language,
+        split=whole.split,
+        audio=replace(whole.audio, start=start, duration=duration),
+        faults=faults,
+    )
+
+
+def cut_pieces(whole: Clip, cuts: Cuts, lengths: Lengths | None) -> Iterator[Clip]:
+    """Each knows its `speech_seconds`."""
+    for _, _, start, end, early, late, speech in zip(*(own.tolist() for own in cuts), strict=True):
+        faults = [*(lengths.faults(end - start) if lengths else ())]
+        if ends := ["starts"] * early + ["ends"] * late:
+            fix = "or raise --max-seconds" if lengths else "or join such subtitles with --slice"
+            message = f"It {' and '.join(ends)} inside speech, for want of a pause. Listen, {fix}."
+            faults.append(Fault("forced-cut", message, rejects=False))
+        yield replace(piece(whole, start, end, *faults), measured={"speech_seconds": speech})
+
+
+def with_faults(clip: Clip, *faults: Fault) -> Clip:
+    return replace(clip, faults=(*clip.faults, *faults))
+
+
+def clock(seconds: float) -> str:
+    """As a player shows it."""
+    minutes, second = divmod(int(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02d}:{second:02d}"

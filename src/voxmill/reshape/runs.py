@@ -1,0 +1,49 @@
+"""Clips from texts that follow each other in a recording: subtitles, or a transcript's words."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.dsp.arrays import Array
+from voxmill.dsp.cuts import choose_cuts, padded
+from voxmill.reshape.pieces import Lengths, cut_pieces
+from voxmill.text.sentences import join
+
+
+class Said(NamedTuple):
+    """Some text that is not to be divided."""
+
+    text: str
+    first: int
+    last: int
+    """The gaps before and after it."""
+    cost: float
+    """Of ending a clip with it, beyond that of the gap."""
+    source: str = ""
+    speaker: str = ""
+    faults: tuple[Fault, ...] = ()
+
+
+def run_pieces(
+    whole: Clip, gaps: Array, run: Sequence[Said], lengths: Lengths | None
+) -> Iterator[Clip]:
+    """Each of `run` starts in the gap where the last ends. With no `lengths`, they are one clip."""
+    if not run:
+        return
+    own = gaps[[run[0].first, *(said.last for said in run)]]
+    own["cost"][1:] += [said.cost for said in run]
+    if lengths:
+        cuts = choose_cuts(own, lengths.least, lengths.most)
+    else:
+        cuts = padded(own, [0], [len(run)], 0, float("inf"))
+    for clip, first, last in zip(cut_pieces(whole, cuts, lengths), *cuts[:2], strict=True):
+        texts = run[first:last]
+        yield replace(
+            clip,
+            source=texts[0].source or clip.source,
+            speaker=texts[0].speaker or clip.speaker,
+            texts=(join(said.text for said in texts),),
+            faults=(*clip.faults, *(fault for said in texts for fault in said.faults)),
+        )

@@ -1,0 +1,39 @@
+"""The speech that a recording's subtitles or transcript leave out."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.dsp.arrays import Array
+from voxmill.dsp.cuts import choose_cuts
+from voxmill.dsp.pauses import speech_between
+from voxmill.reshape.pieces import Lengths, cut_pieces, piece
+
+_LEAST_SPEECH = 1.0  # Seconds. Less is an "um", or a breath.
+
+
+def unwritten_pieces(
+    whole: Clip, written: Sequence[Clip], gaps: Array, lengths: Lengths | None
+) -> Iterator[Clip]:
+    """With `lengths` they are cut to be transcribed. Otherwise each stretch is rejected."""
+    assert whole.audio
+    centres = whole.audio.start + (gaps["end"][:-1] + gaps["start"][1:]) / 2
+    is_left = np.ones(len(centres), bool)
+    for span in (clip.audio for clip in written if clip.audio):
+        first, stop = centres.searchsorted([span.start, span.start + (span.duration or np.inf)])
+        is_left[first:stop] = False
+    speech = speech_between(gaps)
+    for first, last in np.flatnonzero(np.diff(is_left, prepend=False, append=False)).reshape(-1, 2):
+        if (seconds := speech[last] - speech[first]) < _LEAST_SPEECH:
+            continue
+        if lengths:
+            cuts = choose_cuts(gaps[first : last + 1], lengths.least, lengths.most)
+            yield from cut_pieces(whole, cuts, lengths)
+        else:
+            message = (
+                f"These {seconds:.1f} s of speech are not in the text. Add them, or use --slice "
+                "with --transcribe."
+            )
+            start, end = float(gaps["end"][first]), float(gaps["start"][last])
+            yield piece(whole, start, end, Fault("speech-not-written", message))
