@@ -229,4 +229,6 @@ def test_only_a_sure_clip_keeps_another_language_than_its_recording():
     unsure = result(language="pt", language_probability=0.6)
     results = [short, short, short, unsure, result(language="es", seconds=9), result()]
     assert prevailing_language(results) == ["es"] * 5 + ["en"]
+    brief = [result(seconds=2, language_probability=chance) for chance in (0.95, 0.999)]
+    assert prevailing_language([result(language="es"), *brief]) == ["es", "es", "en"]
     assert prevailing_language([]) == []

@@ -29,7 +29,7 @@ _NO_SPEECH, _UNSURE = 0.6, -1.0  # OpenAI's limits.
 _SECONDS_TO_TRUST_NO_SPEECH, _NO_WORD = 2.0, 0.85
 _FEWEST_SYLLABLES_PER_SECOND, _FAST_SYLLABLES_PER_SECOND, _MOST_SYLLABLES_PER_SECOND = 1, 8, 14
 _SPARE_SYLLABLES = 4
-_SURE_OF_LANGUAGE, _SECONDS_TO_BE_SURE = 0.9, 3.0
+_SURE_OF_LANGUAGE = ((3.0, 0.9), (1.5, 0.99))  # From so many seconds, this probability will do.
 _FIX = "If it is speech, write its text, or try a larger --asr model."
 
 
@@ -59,8 +59,8 @@ def _spoken(text: str) -> str:
 
 
 def _is_sure(result: Arrays) -> bool:
-    is_long = float(result["seconds"]) >= _SECONDS_TO_BE_SURE
-    return is_long and float(result["language_probability"]) >= _SURE_OF_LANGUAGE
+    seconds, probability = result["seconds"], result["language_probability"]
+    return any(seconds >= length and probability >= least for length, least in _SURE_OF_LANGUAGE)
 
 
 def _fault(text: str, result: Arrays, speech_seconds: float) -> Fault | None:
