@@ -10,10 +10,9 @@ from voxmill.audio.span import Span
 from voxmill.cache.values import pack, unpack
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.errors import UsageError
-from voxmill.models.whisper import whisper_language
 from voxmill.reshape.transcription import prevailing_language, transcribed
 from voxmill.steps.base import Inputs
-from voxmill.steps.whisper import Transcribe
+from voxmill.steps.whisper import Transcribe, whisper_language
 
 TINY, RATE = "openai/whisper-tiny", 16000
 CLIP = Clip(id="a", source="talk.wav")

@@ -9,13 +9,10 @@ import msgspec
 from voxmill.errors import UsageError, VoxmillError
 from voxmill.formats.text import read_text
 from voxmill.models.files import Model, content_hash, locate_file
-from voxmill.text.languages import normalise_language
 
 RATE, LONGEST_SECONDS = 16000, 30
 _FLAG, _GENERATION, _INDEX = "--asr", "generation_config.json", "model.safetensors.index.json"
 _VOCABULARIES = ("tokenizer.json", "vocab.json")
-_CODES = dict.fromkeys(("auto", "mul", "und"), "")
-_CODES |= {"cmn": "zh", "fil": "tl", "in": "id", "iw": "he", "jw": "jv", "nb": "no"}
 _Kind = TypeVar("_Kind")
 
 
@@ -35,7 +32,8 @@ class Generation(msgspec.Struct):
     def languages(self) -> dict[str, int]:
         """The token of each. A model for English alone has none."""
         tokens = self.lang_to_id if self.is_multilingual else {}
-        return {whisper_language(name.strip("<|>")): token for name, token in tokens.items()}
+        # Its code for Javanese is not the standard's.
+        return {name.strip("<|>").replace("jw", "jv"): token for name, token in tokens.items()}
 
 
 class _Index(msgspec.Struct):
@@ -88,14 +86,6 @@ class WhisperFiles(Model):
         else:
             vocabulary = _read(path, _Tokenizer).model.vocab
         return {token: piece for piece, token in vocabulary.items()}
-
-
-def whisper_language(tag: str) -> str:
-    """Whisper tells no regions or scripts apart. Empty for a tag that names no language."""
-    parts = normalise_language(tag).removeprefix("all-").split("-")
-    if "yue" in parts or (parts[0] == "zh" and "hk" in parts):
-        return "yue"
-    return _CODES.get(parts[0], parts[0])
 
 
 def _find(name: str, *choices: str) -> Path | None:

@@ -10,11 +10,14 @@ from voxmill.audio.sound import AudioFormat
 from voxmill.corpus.clip import Clip
 from voxmill.dsp.arrays import Array
 from voxmill.errors import ClipError
-from voxmill.models.whisper import LONGEST_SECONDS, RATE, WhisperFiles, whisper_language
+from voxmill.models.whisper import LONGEST_SECONDS, RATE, WhisperFiles
 from voxmill.steps.base import Arrays, Inputs, Step
 from voxmill.steps.model import ModelStep, Precision, Samples, require_torch
+from voxmill.text.languages import normalise_language
 
 DEFAULT_ASR = "openai/whisper-large-v3-turbo"
+_CODES = dict.fromkeys(("auto", "mul", "und"), "")
+_CODES |= {"cmn": "zh", "fil": "tl", "in": "id", "iw": "he", "jw": "jv", "nb": "no"}
 _SIZES = ("decoder_layers", "d_model", "max_source_positions")
 _BATCH_VALUES, _BATCH_CLIPS = 125_000_000, 16  # The decoder's keys and values: 500 MB on a CPU.
 _ROUNDING = RATE // 1000  # A span of exactly 30 s may resample to a little more.
@@ -86,6 +89,14 @@ class Transcribe(ModelStep):
                 f"Cut it with --slice, and a --max-seconds of {LONGEST_SECONDS} or less.",
             )
         return None
+
+
+def whisper_language(tag: str) -> str:
+    """Whisper tells no regions or scripts apart. Empty for a tag that names no language."""
+    parts = normalise_language(tag).removeprefix("all-").split("-")
+    if "yue" in parts or (parts[0] == "zh" and "hk" in parts):
+        return "yue"
+    return _CODES.get(parts[0], parts[0])
 
 
 def _arrays(record: Array | ClipError) -> Arrays | ClipError:
