@@ -28,13 +28,17 @@ from voxmill.text.spelling import Alphabet
 
 DEFAULT_ALIGNER = "facebook/wav2vec2-base-960h"
 LEAST_SCORE = 0.65
+"""Just under a right text of unclear speech. Three wrong words in a row mostly score less."""
 _FLAG = "--aligner"
+_PREPROCESSORS = "preprocessor_config.json", "processor_config.json"
 _MOST_CELLS = 8_000_000  # Frames times letters: about a hundred seconds of speech.
 
 
 class _Preprocessor(msgspec.Struct):
     sampling_rate: int = 16000
     do_normalize: bool = True
+    feature_extractor: "_Preprocessor | None" = None
+    """Where transformers 5 puts them, in a processor's file."""
 
 
 @dataclass(frozen=True)
@@ -54,16 +58,17 @@ class Emissions(ModelStep):
     @classmethod
     def of(cls, name: str, precision: Precision) -> Self:
         require_torch("Alignment", "transformers")
-        weights = Model.folder(_FLAG, name, ["vocab.json"], ["preprocessor_config.json"])
+        weights = Model.folder(_FLAG, name, ["vocab.json"], _PREPROCESSORS)
         config = _read(weights.paths[1], dict[str, Any])
         vocabulary = _read(weights.paths[2], dict[str, int | dict[str, int]])
         sound = _read(weights.paths[3], _Preprocessor)
+        sound = sound.feature_extractor or sound
         if not isinstance(strides := config.get("conv_stride"), list) or config.get("add_adapter"):
             raise UsageError(
                 f"{_FLAG}: {name} is not a CTC model of wav2vec 2.0's kind, such as "
                 f"{DEFAULT_ALIGNER}. Its model_type is {config.get('model_type')!r}."
             )
-        alphabet = Alphabet(_letters(name, vocabulary), config.get("pad_token_id") or 0)
+        alphabet = Alphabet(_letters(name, vocabulary))
         audio, hop = Samples(AudioFormat(sound.sampling_rate)), math.prod(strides)
         return cls(
             audio, weights, precision, alphabet, sound.sampling_rate, hop, sound.do_normalize

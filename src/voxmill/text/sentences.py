@@ -93,7 +93,7 @@ def _starts(text: str) -> Iterator[int]:
     for place, character in enumerate(text):
         if character.isspace():
             is_parted = True
-            if opening is not None and not _opens(text[opening]):
+            if opening is not None and not (_opens(text[opening]) and text[opening - 1].isspace()):
                 opening = None
         elif is_said(character):
             if not previous:

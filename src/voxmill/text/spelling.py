@@ -23,8 +23,8 @@ _DOTTED = str.maketrans("Iİ", "\N{LATIN SMALL LETTER DOTLESS I}i")
 class Alphabet:
     """A model's letters, in lower case. Its other tokens, such as punctuation, count as blanks."""
 
-    def __init__(self, vocabulary: Mapping[str, int], blank: int) -> None:
-        named = {number: name.lower() for name, number in vocabulary.items() if number != blank}
+    def __init__(self, vocabulary: Mapping[str, int]) -> None:
+        named = {number: name.lower() for name, number in vocabulary.items()}
         letters = sorted({name for name in named.values() if _is_letter(name)})
         self.letters = {letter: FIRST_LETTER + row for row, letter in enumerate(letters)}
         known = self.letters | {"|": SPACE, " ": SPACE}

@@ -27,7 +27,7 @@ def anchors(frames: Frames, labels: Labels) -> tuple[Ints, Ints]:
     heard = _hashes(frames.tokens[frames.onsets, 0], size)
     written = _hashes(labels.tokens, size)
     words, letters = _pairs(written[labels.edges[labels.edges < len(written)]], heard)
-    chain = _longest_rise(letters)
+    chain = _longest_rise(letters, labels.edges[words] - letters, len(written) - len(heard))
     return words[chain], letters[chain]
 
 
@@ -54,15 +54,20 @@ def _pairs(seeds: Array, heard: Array) -> tuple[Ints, Ints]:
     return words, order[(last + np.cumsum(counts) - counts)[words] - np.arange(len(words))]
 
 
-def _longest_rise(values: Ints) -> Ints:
+def _longest_rise(values: Ints, lags: Ints, last_lag: int) -> Ints:
+    """Its rows. Where the text repeats itself many are as long, so the lag changes least."""
     tops: list[int] = []
-    rows: list[int] = []
-    before = np.empty(len(values), np.int32)
+    lengths = np.empty(len(values), np.int32)
     for row, value in enumerate(map(int, values)):
-        place = bisect_left(tops, value)
-        before[row] = rows[place - 1] if place else -1
-        tops[place : place + 1], rows[place : place + 1] = [value], [row]
-    chain = rows[-1:]
-    while chain and before[chain[-1]] >= 0:
-        chain.append(int(before[chain[-1]]))
-    return np.array(chain[::-1], np.intp)
+        lengths[row] = place = bisect_left(tops, value)
+        tops[place : place + 1] = [value]
+    order = np.argsort(lengths, kind="stable")
+    piles = np.searchsorted(lengths[order], np.arange(len(tops) + 1))
+    chain = np.empty(len(tops), np.intp)
+    row, bound, lag = len(values), np.inf, last_lag
+    for place in reversed(range(len(tops))):
+        pile = order[piles[place] : piles[place + 1]]
+        pile = pile[(pile < row) & (values[pile] < bound)]
+        chain[place] = row = pile[np.abs(lags[pile] - lag).argmin()]
+        bound, lag = values[row], lags[row]
+    return chain

@@ -3,11 +3,12 @@
 import numpy as np
 
 from voxmill.dsp.arrays import Bools, Floats, Ints
-from voxmill.dsp.ctc.lattice import WILD, Frames, Labels
+from voxmill.dsp.ctc.lattice import SPACE, WILD, Frames, Labels
 from voxmill.dsp.ctc.viterbi import ASTRAY, Path
 
 _WORST_FRAMES = 20  # Of letters: about three words.
-_UNHEARD = 0.7
+_UNHEARD, _LEAST_MISSED = 0.5, 0.9  # Half of a word's letters, but more than a doubt about one.
+_TOUCHING_SECONDS = 0.1
 
 
 class Fit:
@@ -24,20 +25,20 @@ class Fit:
         is_wild = labels.tokens[path.states[rows] // 2] == WILD
         wild = np.bincount(owners[is_wild & np.isin(rows, frames.onsets)], minlength=count)
         spelt = np.bincount(owners[~is_wild], minlength=count)
-        missed = np.bincount(owners, path.misses[rows], count)
+        missed = _missed(frames, path, rows, self.first, self.end)
         is_overfull = wild > labels.room
-        self.is_heard: Bools = np.where(spelt, missed < _UNHEARD * spelt, wild > 0) & ~is_overfull
-        self.is_spelt: Bools = spelt > 0
+        is_close = missed < np.maximum(_UNHEARD * spelt, _LEAST_MISSED)
+        self.is_heard: Bools = np.where(spelt, is_close, wild > 0) & ~is_overfull
 
         # A wildcard is no evidence, unless it took in more than it can stand for, or nothing.
-        is_wrong = is_wild & (is_overfull | ~self.is_spelt & (wild == 0))[owners]
+        is_wrong = is_wild & (is_overfull | (spelt == 0) & (wild == 0))[owners]
         self._misses, self._counts = path.misses.copy(), frames.is_letter.copy()
         self._misses[rows[is_wrong]] = 1
         self._counts[rows] = ~is_wild | is_wrong & (frames.is_letter[rows] | (wild == 0)[owners])
 
     def score(self, start: int = 0, end: int | None = None) -> float:
         """Of some frames, from 0 to 1. Their worst stretch weighs as much as all of them."""
-        misses: Floats = self._misses[start:end][self._counts[start:end]]
+        misses = self._counted(start, end)
         if not len(misses):
             return 1.0
         size = min(_WORST_FRAMES, len(misses))
@@ -46,5 +47,20 @@ class Fit:
 
     def match(self, start: int, end: int) -> float:
         """Like `score`, but with no more weight on the worst stretch."""
-        misses: Floats = self._misses[start:end][self._counts[start:end]]
+        misses = self._counted(start, end)
         return float(1 - misses.mean()) if len(misses) else 1.0
+
+    def _counted(self, start: int, end: int | None) -> Floats:
+        return self._misses[start:end][self._counts[start:end]]
+
+
+def _missed(frames: Frames, path: Path, taken: Ints, first: Ints, end: Ints) -> Floats:
+    """Each word's misses. Letters that touch it count too, or "he" would be found in "the"."""
+    reach = round(_TOUCHING_SECONDS / frames.step)
+    is_bound = frames.tokens[:, 0] == SPACE
+    is_bound[taken] = True
+    bounds = np.r_[-1, np.flatnonzero(is_bound), len(frames)]
+    low = np.maximum(first - reach, bounds[np.searchsorted(bounds, first) - 1] + 1)
+    high = np.minimum(end + reach, bounds[np.searchsorted(bounds, end)])
+    totals: Floats = np.cumsum(np.r_[0, path.misses], dtype=float)
+    return np.asarray(totals[high] - totals[low])

@@ -5,20 +5,20 @@ import numpy as np
 from voxmill.dsp.ctc.anchors import seed_size
 from voxmill.dsp.ctc.fit import Fit
 from voxmill.dsp.ctc.lattice import WILD, Frames, Labels
-from voxmill.dsp.ctc.viterbi import ASTRAY
 
 STRAY_LETTERS = 2
 """The fewest that count as speech. A model may hear one in a breath."""
 
 _CHANCE_SEEDS = 2  # A shorter run amid other speech may be a common phrase, or part of a word.
-_LEAST_MATCH = 0.7
+_CERTAIN_SEEDS = 10
+_SURE, _LEAST_MATCH = 0.5, 0.7
 _LEAST_SHARE = 0.2  # Of the text or of the speech. Less is what any two chapters have in common.
 
 
 def find_runs(frames: Frames, labels: Labels, fit: Fit) -> list[range]:
     """Words that are said one after another, with nothing else between them."""
     onsets = frames.onsets
-    astray = onsets[fit.path.states[onsets] == ASTRAY]
+    astray = onsets[fit.path.misses[onsets] > _SURE]
     strays = np.searchsorted(astray, fit.first[1:]) - np.searchsorted(astray, fit.end[:-1])
     is_joined = fit.is_heard[:-1] & fit.is_heard[1:] & (strays < STRAY_LETTERS)
     starts = np.flatnonzero(fit.is_heard & ~np.r_[False, is_joined])
@@ -27,7 +27,7 @@ def find_runs(frames: Frames, labels: Labels, fit: Fit) -> list[range]:
     # How many letters are heard between each run and the one before it.
     lows, highs = np.searchsorted(onsets, [fit.first[starts], fit.end[ends - 1]])
     is_clear = np.r_[lows, len(onsets)] - np.r_[0, highs] < STRAY_LETTERS
-    runs, chance = [], _CHANCE_SEEDS * seed_size(labels)
+    runs, seed = [], seed_size(labels)
     for row, (start, end) in enumerate(zip(starts.tolist(), ends.tolist(), strict=True)):
         # A wildcard beside other speech could have taken any part of it.
         while start < end and not is_clear[row] and labels.tokens[labels.edges[start]] == WILD:
@@ -37,7 +37,8 @@ def find_runs(frames: Frames, labels: Labels, fit: Fit) -> list[range]:
         ):
             end -= 1
         is_likely = (
-            labels.edges[end] - labels.edges[start] >= chance or is_clear[row : row + 2].all()
+            labels.edges[end] - labels.edges[start] >= _CHANCE_SEEDS * seed
+            or is_clear[row : row + 2].all()
         )
         if (
             start < end
@@ -45,5 +46,6 @@ def find_runs(frames: Frames, labels: Labels, fit: Fit) -> list[range]:
             and fit.match(fit.first[start], fit.end[end - 1]) >= _LEAST_MATCH
         ):
             runs.append(range(start, end))
-    found = sum(labels.edges[run.stop] - labels.edges[run.start] for run in runs)
-    return runs if found >= _LEAST_SHARE * min(len(labels.tokens), len(onsets)) else []
+    sizes = [labels.edges[run.stop] - labels.edges[run.start] for run in runs]
+    is_much = sum(sizes) >= _LEAST_SHARE * min(len(labels.tokens), len(onsets))
+    return runs if is_much or max(sizes, default=0) >= _CERTAIN_SEEDS * seed else []
