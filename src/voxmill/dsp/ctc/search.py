@@ -36,12 +36,12 @@ def search(frames: Frames, labels: Labels, stops: Bools) -> Path:
 def _windows(frames: Frames, labels: Labels) -> Iterator[tuple[Ints, Ints]]:
     """The frames and the words of each."""
     words, heard = anchors(frames, labels)
-    rows: Ints = np.r_[0, frames.onsets[heard], len(frames)]
+    places: Ints = np.r_[0, frames.onsets[heard], len(frames)]
     words, heard = np.r_[0, words, len(labels)], np.r_[0, heard, len(frames.onsets)]
     written = labels.edges[words]
-    near_rows = np.flatnonzero(_near(np.arange(len(frames)), rows, _FRAME_REACH))
+    near_rows = np.flatnonzero(_near(np.arange(len(frames)), places, _FRAME_REACH))
     near_words = np.flatnonzero(_near(labels.edges[:-1], written, _LETTER_REACH))
-    rows, words = near_rows.searchsorted(rows), near_words.searchsorted(words)
+    rows, words = near_rows.searchsorted(places), near_words.searchsorted(words)
 
     # Beside a jump, an anchor may belong to the other of two like passages. The path decides that.
     jumps = np.flatnonzero(np.abs(np.diff(written - heard)) > _JUMP_LETTERS)
