@@ -41,7 +41,8 @@ def _windows(frames: Frames, labels: Labels) -> Iterator[tuple[Ints, Ints]]:
     written = labels.edges[words]
     near_rows = np.flatnonzero(_near(np.arange(len(frames)), places, _FRAME_REACH))
     near_words = np.flatnonzero(_near(labels.edges[:-1], written, _LETTER_REACH))
-    rows, words = near_rows.searchsorted(places), near_words.searchsorted(words)
+    rows: Ints = near_rows.searchsorted(places)
+    words = np.asarray(near_words.searchsorted(words))
 
     # Beside a jump, an anchor may belong to the other of two like passages. The path decides that.
     jumps = np.flatnonzero(np.abs(np.diff(written - heard)) > _JUMP_LETTERS)
