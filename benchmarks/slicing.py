@@ -1,8 +1,9 @@
-"""Slicing an hour and ten hours of a video's sound on one core, beside Silero's own loop.
+"""Slicing an hour and ten hours on one core, beside Silero's own loop.
 
 python benchmarks/slicing.py [HOURS...]
 """
 
+import itertools
 import json
 import sys
 import tempfile
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+import soundfile
 
 from measure import SHARED, VOXMILL, run
 
@@ -29,7 +31,14 @@ print(len(audio) / 16000 / (time.perf_counter() - start))
 """
 
 
-def write_recording(path, hours):
+def write_wav(path, hours):
+    once = joined(SHARED, rate=RATE).samples
+    with soundfile.SoundFile(path, "w", RATE, 1, "PCM_16", format="RF64") as file:
+        while (left := round(hours * 3600 * RATE) - file.frames) > 0:
+            file.write(once[:left])
+
+
+def write_video(path, hours):
     """The joined speech as AAC. It is encoded once, and its packets are repeated."""
     once = path.with_name("once.m4a")
     with av.open(str(once), "w") as file:
@@ -56,15 +65,16 @@ def main(lengths):
         run([sys.executable, "-c", _SILERO, wav], cores=1, output=printed)
         baseline = float(printed.read_text())
         print(f"Silero's get_speech_timestamps, on samples in memory: {baseline:.0f}x real time")
-        for hours in lengths:
-            write_recording(source := folder / "talk.mp4", hours)
-            out = folder / f"{hours}"
+        kinds = {"mono.wav": write_wav, "stereo.mp4": write_video}
+        for name, hours in itertools.product(kinds, lengths):
+            kinds[name](source := folder / name, hours)
+            out = folder / f"{name}-{hours}"
             options = ["--slice", "--no-quality", "--cache", out / "cache", "--out", out]
             used = run([*VOXMILL, "prepare", "manifest", source, *options], cores=1)
             clips = json.loads((out / "voxmill-report.json").read_text(encoding="utf-8"))["kept"]
             speed = hours * 3600 / used.seconds
             print(
-                f"{hours:g} h, {clips} clips: {speed:.0f}x ({speed / baseline:.1f}x that), "
+                f"{name}, {hours:g} h, {clips} clips: {speed:.0f}x ({speed / baseline:.1f}x that), "
                 f"main {used.main_mb:.0f} MB, largest worker {used.worker_mb:.0f} MB, "
                 f"together {used.total_mb:.0f} MB"
             )

@@ -13,10 +13,13 @@ from voxmill.audio.span import Span
 from voxmill.dsp.cuts import choose_cuts
 from voxmill.dsp.pauses import STEP, find_gaps
 from voxmill.errors import UsageError, VoxmillError
+from voxmill.models.onnx import packaged_model
 from voxmill.options import DeviceOptions
 from voxmill.pipeline.devices import LocalWorkers
 from voxmill.pipeline.jobs import Job
+from voxmill.steps.base import Inputs
 from voxmill.steps.model import Samples
+from voxmill.steps.speech import Speech
 
 pytestmark = pytest.mark.usefixtures("silero")
 
@@ -46,6 +49,17 @@ def test_clips_are_in_range_and_keep_their_words(talk, tmp_path, least, most):
     assert kept_share(truth.words, clips.values()) >= 0.98
     assert forced if most == 3 else len(forced) <= 2
     assert path.read_bytes() == before
+
+
+def test_the_chances_are_those_of_the_makers_own_runtime(talk):
+    samples = np.pad(talk[0].samples[: 1000 * 512], (64, 0))
+    frames = np.lib.stride_tricks.sliding_window_view(samples, 576)[::512].copy()
+    theirs = packaged_model("silero-vad", "silero_vad/data/silero_vad_16k_sequence.onnx")
+    state = np.zeros((1, 1, 128), "f4")
+    expected = theirs.run(None, {"input": frames, "h": state, "c": state})[0].ravel()
+    blocks = np.array_split(samples[64:], 7)
+    chances = Speech().compute(Inputs(None, None, {}, blocks))["chances"][:1000]
+    assert np.abs(chances - 100 * expected).max() < 0.51 and np.ptp(expected) > 0.9
 
 
 def test_other_lengths_need_no_second_listening(talk, tmp_path):

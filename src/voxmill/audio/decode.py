@@ -95,6 +95,8 @@ def _with_ffmpeg(span: Span, is_wav: bool) -> Iterator[_Reader]:
     try:
         stream = ffmpeg.stream_at(span.path, span.stamp, span.start, ignore_length=is_wav)
         yield stream.rate, stream.read
+        if span.duration is None:
+            ffmpeg.forget_streams()  # Nothing follows, and a long file's index is large.
     except BaseException as error:
         ffmpeg.forget_streams()  # It has stopped part of the way, and would seem to end there.
         if isinstance(error, ffmpeg.SoundlessError):

@@ -15,6 +15,7 @@ from voxmill.audio.span import Stamp
 from voxmill.dsp.arrays import Floats
 
 _HOLE_SECONDS = 0.25
+_BLOCK = 2**15
 
 
 class UndecodableError(Exception):
@@ -80,15 +81,26 @@ def _last_stream(path: str, _stamp: Stamp, ignore_length: bool) -> Stream:
 
 def _blocks(frames: Iterator[av.AudioFrame]) -> Iterator[tuple[int, Floats]]:
     resampler = av.AudioResampler("flt")  # The layout and the rate are the first frame's.
-    due = math.inf
-    for frame in itertools.chain(frames, [None]):
-        if frame and frame.time is not None:
-            if frame.time > due + _HOLE_SECONDS:  # Some demuxers skip what they cannot parse.
-                raise UndecodableError(f"nothing lies between {due:.2f} and {frame.time:.2f} s")
-            due = frame.time + frame.samples / frame.sample_rate
+    for frame in itertools.chain(_gathered(frames), [None]):
         for block in resampler.resample(frame):
             samples = block.to_ndarray().astype(np.float32, copy=False)
             yield block.sample_rate, samples.reshape(block.samples, -1)
+
+
+def _gathered(frames: Iterator[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+    """Converting a codec's small frames one by one costs twice as much as decoding them."""
+    queue, due, tick = av.AudioFifo(), math.inf, 0.0
+    for frame in frames:
+        if (stamp := frame.pts) is not None:
+            time = stamp * (tick := tick or float(frame.time_base or 0))
+            if time > due + _HOLE_SECONDS:  # Some demuxers skip what they cannot parse.
+                raise UndecodableError(f"nothing lies between {due:.2f} and {time:.2f} s")
+            due, frame.pts = time + frame.samples / frame.sample_rate, None
+        queue.write(frame)
+        if queue.samples >= _BLOCK and (block := queue.read()):
+            yield block
+    if block := queue.read():
+        yield block
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from voxmill.audio.sound import AudioFormat, Sound
+from voxmill.audio.sound import AudioFormat, Sound, mixed
 from voxmill.dsp.arrays import Floats
 
 _CROSSINGS, _ROLL_OFF = 6, 0.99
@@ -20,7 +20,7 @@ class SincFormat(AudioFormat):
     """Take the first channel, in place of the mean."""
 
     def convert(self, sound: Sound) -> Sound:
-        mono = sound.samples[:, 0] if self.left else sound.samples.mean(axis=1)
+        mono = sound.samples[:, 0] if self.left else mixed(sound.samples)
         rate = self.rate or sound.rate
         return Sound(sinc_resample(mono, sound.rate, rate), rate)
 

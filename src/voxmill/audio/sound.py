@@ -24,8 +24,7 @@ class AudioFormat:
     """`None` keeps the recording's own."""
 
     def convert(self, sound: Sound) -> Sound:
-        channels = sound.samples.shape[1]
-        mono = sound.samples[:, 0] if channels == 1 else sound.samples.mean(axis=1)
+        mono = mixed(sound.samples)
         if self.rate is None or self.rate == sound.rate:
             return Sound(mono, sound.rate)
         import soxr
@@ -33,6 +32,13 @@ class AudioFormat:
         resampled = soxr.resample(np.ascontiguousarray(mono), sound.rate, self.rate, "HQ")
         length = resampled_length(len(mono), sound.rate, self.rate)
         return Sound(pad_or_cut(resampled, length), self.rate)
+
+
+def mixed(samples: Floats) -> Floats:
+    """The mean of the channels. NumPy's own is ten times slower along so short an axis."""
+    first, *others = samples.T
+    mean: Floats = sum(others, first) / (1 + len(others)) if others else first
+    return mean
 
 
 def resampled_length(samples: int, rate: int, new_rate: int) -> int:

@@ -53,7 +53,8 @@ def _speech(chances: Array, is_audible: Array) -> tuple[Array, Array]:
     """The first level of each stretch of speech, and the one after its last."""
     is_speech = (chances >= _LIKELY) | ((chances >= _POSSIBLE) & is_audible)
     starts, stops = _bridged(*_runs(is_speech))
-    sure = np.append(0, np.cumsum(chances >= _SURE, dtype=np.int32))
+    sure = np.zeros(len(chances) + 1, np.int32)
+    np.cumsum(chances >= _SURE, out=sure[1:])
     is_kept = (sure[stops] - sure[starts]) * STEP >= _LEAST_SURE
     near = round(_NEAR / STEP)
     around = sure[np.minimum(stops + near, len(chances))] - sure[np.maximum(starts - near, 0)]
@@ -92,9 +93,8 @@ def _audible(levels: Array) -> Array:
 
 def _forced(chances: Array, levels: Array, starts: Array, stops: Array) -> Array:
     size = round(_FORCED_EVERY / STEP)
-    loudness = levels.mean(axis=1, dtype=np.float32)
-    loudness += chances * np.float32(0.2)
-    loudness = np.convolve(loudness, np.full(5, 0.2, np.float32), "full")[2:-2]
+    loudness = levels[:, 0].astype(np.int16) + levels[:, 1] + chances // 3
+    loudness = np.convolve(loudness, np.ones(5, np.int16), "full")[2:-2]  # In tenths of a dB.
     windows = loudness[: len(loudness) // size * size].reshape(-1, size)
     places = windows.argmin(axis=1) + size * np.arange(len(windows))
     depths = windows.max(axis=1) - windows.min(axis=1)
@@ -102,6 +102,6 @@ def _forced(chances: Array, levels: Array, starts: Array, stops: Array) -> Array
     is_inside = (run >= 0) & (places > starts[run] + margin) & (places < stops[run] - margin)
     forced = np.zeros(is_inside.sum(), GAP)
     forced["start"] = forced["middle"] = forced["end"] = (places[is_inside] + 0.5) * STEP
-    forced["cost"] = FORCED_COST + np.interp(depths[is_inside], (0, 45), (4, 0))
+    forced["cost"] = FORCED_COST + np.interp(depths[is_inside], (0, 450), (4, 0))
     forced["is_forced"] = True
     return forced

@@ -11,11 +11,9 @@ from voxmill.dsp import pauses
 from voxmill.dsp.arrays import Array, Floats
 from voxmill.dsp.cuts import Cuts, choose_cuts
 from voxmill.extras import require
-from voxmill.models.onnx import packaged_model
 from voxmill.steps.base import Arrays, Inputs, Step
 
-_RATE, _FRAME, _CONTEXT, _STATE = 16_000, 512, 64, (1, 1, 128)
-_MODEL = "silero_vad/data/silero_vad_16k_sequence.onnx"
+_RATE, _FRAME, _CONTEXT = 16_000, 512, 64
 
 
 @dataclass(frozen=True)
@@ -31,16 +29,16 @@ class Speech(Step):
         return StreamFormat(_RATE)
 
     def environment(self) -> str:
-        require("onnxruntime", extra="slice", purpose="Finding speech")
+        require("safetensors", extra="slice", purpose="Finding speech")
         return require("silero-vad", extra="slice", purpose="Finding speech")
 
     def compute(self, inputs: Inputs) -> Arrays:
-        model = packaged_model("silero-vad", _MODEL)
-        hidden = cell = np.zeros(_STATE, np.float32)
+        from voxmill.models.networks.silero import Silero
+
+        model = Silero()
         chances, levels, samples = [], [], 0
         for frames, count in _framed(inputs.blocks):
-            found, hidden, cell = model.run(None, {"input": frames, "h": hidden, "c": cell})
-            chances.append(np.rint(100 * found.ravel()).astype(np.uint8))
+            chances.append(np.rint(100 * model(frames)).astype(np.uint8))
             levels.append(_levels(frames))
             samples += count
         return {
@@ -86,6 +84,7 @@ def _framed(blocks: Iterable[Floats]) -> Iterator[tuple[Floats, int]]:
 
 def _levels(frames: Floats) -> Array:
     plain, earlier = frames[:, _CONTEXT:], frames[:, _CONTEXT - 1 : -1]
-    bands = np.stack([plain, plain - earlier], axis=0).reshape(2, -1, round(pauses.STEP * _RATE))
-    levels: Array = np.rint(10 * np.log10(bands.var(axis=2).T + 1e-12)).clip(max=120)
+    bands = np.stack([plain, plain - earlier]).reshape(2, -1, size := round(pauses.STEP * _RATE))
+    powers = np.einsum("bts,bts->tb", bands, bands) / size - np.square(bands.mean(axis=2).T)
+    levels: Array = np.rint(10 * np.log10(powers.clip(1e-12, 1e12)))
     return levels.astype(np.int8)
