@@ -46,6 +46,11 @@ class RunOptions:
 
     cache: Annotated[Path | None, "The cache folder [default: VOXMILL_CACHE, or your own]."] = None
     workers: Annotated[int | None, "Worker processes [default: one per core]."] = None
+    shard: Annotated[
+        str | None, "R/N, from 0/N: only fill the cache, for this share of the recordings."
+    ] = None
+    ray: Annotated[str | None, "Compute on the Ray cluster at this address, such as auto."] = None
+    dry_run: Annotated[bool, "Say what is cached, and project the time and disk."] = False
     strict: Annotated[bool, "Write nothing if a clip is rejected or coverage has gaps."] = False
     force: Annotated[bool, "Replace files that voxmill did not write, or that you edited."] = False
 

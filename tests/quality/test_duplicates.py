@@ -12,7 +12,7 @@ from voxmill.corpus.clip import Clip
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.table import Corpus
 from voxmill.options import RunOptions
-from voxmill.pipeline.runner import open_runner
+from voxmill.pipeline.opening import open_runner
 from voxmill.quality import duplicates
 from voxmill.quality.duplicates import find_duplicates
 from voxmill.quality.neighbours import close_pairs

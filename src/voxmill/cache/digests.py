@@ -7,14 +7,14 @@ from pathlib import Path
 import xxhash
 
 from voxmill.audio.span import Span
-from voxmill.cache.store import Cache
+from voxmill.cache.store import Store
 from voxmill.hashing import digest
 
 # FAT's clock ticks every 2 s. A younger file could change again and keep its stamp.
 _SETTLED_NS = 2 * 10**9
 
 
-def file_digest(span: Span, cache: Cache) -> bytes:
+def file_digest(span: Span, cache: Store) -> bytes:
     """The hash of the span's whole file. An unchanged file is read only once, ever."""
     key = digest(span.path, span.stamp)
     if known := cache.get("files", key):

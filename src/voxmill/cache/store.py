@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 import platformdirs
@@ -22,6 +22,18 @@ OnDamage = Callable[[Path, str], None]
 def default_folder() -> Path:
     chosen = os.environ.get("VOXMILL_CACHE")
     return Path(chosen) if chosen else platformdirs.user_cache_path("voxmill", appauthor=False)
+
+
+class Store(Protocol):
+    """What a run needs of a cache."""
+
+    def get(self, kind: str, key: bytes) -> bytes | None: ...
+
+    def has(self, kind: str, key: bytes) -> bool: ...
+
+    def put(self, kind: str, key: bytes, value: bytes) -> None: ...
+
+    def flush_if_due(self) -> None: ...
 
 
 class Cache:
@@ -43,6 +55,9 @@ class Cache:
 
     def get(self, kind: str, key: bytes) -> bytes | None:
         return self._shelf(kind).get(key)
+
+    def has(self, kind: str, key: bytes) -> bool:
+        return self.get(kind, key) is not None
 
     def put(self, kind: str, key: bytes, value: bytes) -> None:
         self._shelf(kind).unflushed[key] = value

@@ -14,9 +14,9 @@ from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError
 from voxmill.options import DeviceOptions, RunOptions, refuse_unknown, take
+from voxmill.pipeline.opening import open_runner
 from voxmill.pipeline.passes import Passes, Progress
 from voxmill.pipeline.reshaping import Reshaping
-from voxmill.pipeline.runner import open_runner
 from voxmill.pipeline.screening import Screening
 from voxmill.pipeline.stages import Stages
 from voxmill.quality.options import CurationOptions

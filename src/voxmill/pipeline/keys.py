@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from voxmill.audio import DECODING_VERSION
 from voxmill.cache.digests import file_digest
-from voxmill.cache.store import Cache
+from voxmill.cache.store import Store
 from voxmill.corpus.clip import Clip
 from voxmill.errors import ClipError
 from voxmill.hashing import digest
@@ -14,7 +14,7 @@ from voxmill.steps.base import Step, dependencies, settings
 class Keys:
     """Makes the keys of one run."""
 
-    def __init__(self, cache: Cache) -> None:
+    def __init__(self, cache: Store) -> None:
         self.identity = lru_cache(4096)(_identity)
         self._file_digest = lru_cache(4096)(lambda span: file_digest(span, cache))
 

@@ -7,7 +7,7 @@ from voxmill.corpus.ledger import Ledger
 from voxmill.errors import UsageError
 from voxmill.formats.text import Line
 from voxmill.options import RunOptions
-from voxmill.pipeline.runner import open_runner
+from voxmill.pipeline.opening import open_runner
 from voxmill.steps.phonemes import Phonemize, phoneme_faults
 from voxmill.text.base import SCHEMES
 from voxmill.text.languages import normalise_language

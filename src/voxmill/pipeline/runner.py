@@ -3,21 +3,16 @@
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from voxmill.cache import values
-from voxmill.cache.store import Cache, default_folder
+from voxmill.cache.store import Store
 from voxmill.corpus.clip import Clip, Fault
-from voxmill.corpus.ledger import Ledger
 from voxmill.errors import ClipError
 from voxmill.hashing import digest
-from voxmill.options import DeviceOptions, RunOptions
-from voxmill.pipeline.devices import LocalWorkers
 from voxmill.pipeline.jobs import Executor, Job, Pace, Results, run_here, run_jobs, unreadable
 from voxmill.pipeline.keys import Keys
-from voxmill.pipeline.pool import available_cores
 from voxmill.steps.base import Arrays, Step, dependencies
 from voxmill.steps.model import ModelStep
 
@@ -71,7 +66,7 @@ class _Waiting:
 
 
 class Runner:
-    def __init__(self, cache: Cache, executor: Executor) -> None:
+    def __init__(self, cache: Store, executor: Executor) -> None:
         self._cache = cache
         self._executor = executor
         self._keys = Keys(cache)
@@ -85,6 +80,13 @@ class Runner:
             self._executor.load(untried)
         for step in untried:
             self._cache.put("models", keys[step], b"loads")
+
+    def is_cached(self, step: Step, clip: Clip) -> bool:
+        """Without reading the result."""
+        try:
+            return self._cache.has(step.name, self._keys.of(step, clip))
+        except (ClipError, OSError):
+            return False
 
     def run(
         self, clips: Iterable[Clip], steps: Callable[[Clip], Mapping[str, Step]]
@@ -200,23 +202,6 @@ def _run_trivial(clip: Clip, wanted: Mapping[str, Step]) -> Outcome:
         else:
             outcome.faults.append(_fault(result, step, clip))
     return outcome
-
-
-@contextmanager
-def open_runner(
-    options: RunOptions, ledger: Ledger, devices: DeviceOptions | None = None
-) -> Iterator[Runner]:
-    """A runner on the cache and the workers that the options ask for."""
-
-    def on_damage(shard: Path, cause: str) -> None:
-        message = f"Part of the cache was unreadable ({cause}), and is computed again if needed."
-        ledger.warn("cache-damaged", message, shard)
-
-    with (
-        Cache(options.cache or default_folder(), on_damage) as cache,
-        LocalWorkers(options.workers or available_cores(), devices or DeviceOptions()) as workers,
-    ):
-        yield Runner(cache, workers)
 
 
 def _fault(failure: ClipError | Fault, step: Step, clip: Clip) -> Fault:

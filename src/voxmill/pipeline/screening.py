@@ -49,8 +49,13 @@ class Screening:
             self._listening["_dnsmos"] = Dnsmos()
             self._listening["_dnsmos"].environment()
 
-    def run(self, corpus: Corpus, passes: Passes) -> tuple[Corpus, Corpus]:
-        """Every clip, as measured; and those that stay, each with its warnings in `faults`."""
+    def run(
+        self, corpus: Corpus, passes: Passes, *, is_whole: bool = True
+    ) -> tuple[Corpus, Corpus]:
+        """Every clip, as measured; and those that stay, each with its warnings in `faults`.
+
+        Of a part of the corpus, no clip is judged by the others.
+        """
         options, rows = self._options, []
         if options.trim_silence or options.loudness is not None:
             corpus = Corpus.of(self._conditioned(corpus, passes))
@@ -64,13 +69,13 @@ class Screening:
 
         everyone = Corpus.of(judged())
         kept = everyone.take(rows)
-        if self._has_heard:
+        if self._has_heard and is_whole:
             kept = self._apply(kept, odd_rates(kept))
         if options.where:
             kept = self._apply(kept, failing(kept, options.where))
-        if self._has_heard:
+        if self._has_heard and is_whole:
             kept = self._mark_copies(kept, passes)
-        if options.best_minutes is not None:
+        if options.best_minutes is not None and is_whole:
             worse, lost = selection.beyond_best(kept, options.best_minutes, self._target.symbols)
             kept = self._apply(kept, worse)
             if lost:

@@ -1,0 +1,36 @@
+"""The cache and the executor that the options ask for."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+from voxmill.cache.store import Cache, default_folder
+from voxmill.corpus.ledger import Ledger
+from voxmill.options import DeviceOptions, RunOptions
+from voxmill.pipeline.devices import LocalWorkers
+from voxmill.pipeline.jobs import Executor
+from voxmill.pipeline.pool import available_cores
+from voxmill.pipeline.runner import Runner
+
+
+@contextmanager
+def open_runner(
+    options: RunOptions, ledger: Ledger, devices: DeviceOptions | None = None
+) -> Iterator[Runner]:
+    with open_cache(options, ledger) as cache, open_executor(options, devices) as executor:
+        yield Runner(cache, executor)
+
+
+def open_cache(options: RunOptions, ledger: Ledger) -> Cache:
+    def on_damage(shard: Path, cause: str) -> None:
+        message = f"Part of the cache was unreadable ({cause}), and is computed again if needed."
+        ledger.warn("cache-damaged", message, shard)
+
+    return Cache(options.cache or default_folder(), on_damage)
+
+
+def open_executor(
+    options: RunOptions, devices: DeviceOptions | None, shared: Sequence[Path] = ()
+) -> AbstractContextManager[Executor]:
+    """`shared` are the sources and the output folder, which a cluster's nodes must see too."""
+    return LocalWorkers(options.workers or available_cores(), devices or DeviceOptions())
