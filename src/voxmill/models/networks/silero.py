@@ -29,7 +29,7 @@ class Silero:
             self._layers.append((matrix, np.tile(weights[f"conv{number}.bias"], width)))
         # The sigmoid of x is (tanh(x / 2) + 1) / 2, so one tanh serves all four gates.
         size = len(weights["lstm_cell.bias_ih"]) // 4
-        self._scale = np.repeat(np.float32([0.5, 0.5, 1, 0.5]), size)
+        self._scale = np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), size)
         self._input = weights["lstm_cell.weight_ih"].T * self._scale
         self._recurrent = weights["lstm_cell.weight_hh"].T * self._scale
         self._bias = (weights["lstm_cell.bias_ih"] + weights["lstm_cell.bias_hh"]) * self._scale
