@@ -57,6 +57,14 @@ class RunOptions:
     def __post_init__(self) -> None:
         if self.workers is not None and self.workers < 1:
             raise UsageError(f"--workers must be at least 1, not {self.workers}.")
+        if self.shard is not None:
+            self.rank_and_count()
+
+    def rank_and_count(self) -> tuple[int, int]:
+        match = re.fullmatch(r" *(\d{1,9}) */ *(\d{1,9}) *", self.shard or "", re.ASCII)
+        if not match or int(match[1]) >= int(match[2]):
+            raise UsageError(f"--shard takes R/N, such as 0/3, 1/3 and 2/3, not {self.shard!r}.")
+        return int(match[1]), int(match[2])
 
 
 @dataclass(frozen=True)

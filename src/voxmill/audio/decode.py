@@ -58,6 +58,16 @@ def count_channels(path: str) -> int | None:
         return None
 
 
+def declared_seconds(path: str) -> float:
+    """What the file says, which will do only for an estimate. 0 if it says nothing."""
+    from voxmill.audio import ffmpeg
+
+    try:
+        return ffmpeg.Stream(path).declared_seconds
+    except (ffmpeg.UndecodableError, OSError):
+        return 0.0
+
+
 def _reader(span: Span) -> AbstractContextManager[_Reader]:
     with Path(span.path).open("rb") as file:
         # One decoder per format, chosen by content: a renamed file decodes the same.

@@ -40,6 +40,7 @@ class Stream:
             opened.enter_context(container)
             if not container.streams.audio or not container.streams.audio[0].codec_context:
                 raise SoundlessError
+            self.declared_seconds = (container.duration or 0) / av.time_base
             self._blocks = _blocks(container.decode(container.streams.audio[0]))
             self.rate, first = next(self._blocks, (1, np.empty((0, 1), np.float32)))
         self._held: Floats = first

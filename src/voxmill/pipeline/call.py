@@ -1,35 +1,40 @@
-"""One call of `prepare` or `check`: its options, and the way from its sources to its stages."""
+"""One call of `prepare` or `check`: its options, and the parts that it puts together."""
 
-import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import fields
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
-
-from msgspec.structs import replace
 
 from voxmill.corpus.clip import Clip
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError
 from voxmill.options import DeviceOptions, RunOptions, refuse_unknown, take
-from voxmill.pipeline.opening import open_runner
+from voxmill.pipeline.forecast import Forecast
+from voxmill.pipeline.intake import Intake
+from voxmill.pipeline.opening import open_cache, open_executor
 from voxmill.pipeline.passes import Passes, Progress
 from voxmill.pipeline.reshaping import Reshaping
+from voxmill.pipeline.runner import Runner
 from voxmill.pipeline.screening import Screening
+from voxmill.pipeline.shards import fill_cache, share_of
 from voxmill.pipeline.stages import Stages
+from voxmill.pipeline.survey import Overlay
 from voxmill.quality.options import CurationOptions
+from voxmill.report.account import Report
 from voxmill.reshape.options import SpeechOptions
 from voxmill.reshape.pieces import Lengths
 from voxmill.steps.aligner import Align
+from voxmill.steps.model import ModelStep
 from voxmill.targets.base import Request, Target
 from voxmill.targets.finished.base import Finished
 from voxmill.targets.folder import OutputFolder
 
 
 class Call:
-    """Making one checks the options. Nothing is read or written before `stages`."""
+    """Making one checks the options. Nothing is read or written before `prepare` or `check`."""
 
     def __init__(
         self,
@@ -40,7 +45,7 @@ class Call:
         progress: Progress,
     ) -> None:
         given = dict(options)
-        self.running = take(RunOptions, given)
+        self._running = take(RunOptions, given)
         # A target shares --precision with the speech models.
         self._speech = (
             take(SpeechOptions, dict(given)) if target_type.is_speech else SpeechOptions()
@@ -53,6 +58,8 @@ class Call:
             raise UsageError(f"--out: {request.out} is a file. Name a folder.")
         self._name, self._progress = name, progress
         self._target = target = target_type(request, own, Ledger())
+        if self._running.shard and target.cannot_shard:
+            raise UsageError(f"--shard cannot be used here: {target.cannot_shard}")
         lengths = None
         if self._speech.slice:
             lengths = Lengths.of(curation.min_seconds, curation.max_seconds, target.clip_seconds())
@@ -64,58 +71,81 @@ class Call:
         self._screening = Screening(target, curation, self._align)
 
     def __enter__(self) -> Self:
-        self._stack = ExitStack()
-        opening = open_runner(self.running, self._target.ledger, self._devices)
-        self._runner = self._stack.enter_context(opening)
+        request = self._target.request
+        with ExitStack() as stack:
+            self._cache = stack.enter_context(open_cache(self._running, self._target.ledger))
+            shared = [*request.sources, *[request.out] * (not request.is_check)]
+            self._executor = stack.enter_context(
+                open_executor(self._running, self._devices, shared)
+            )
+            self._stack = stack.pop_all()
+        self._runner = Runner(self._cache, self._executor)
         self._passes = Passes(self._runner, self._progress)
         return self
 
     def __exit__(self, *failure: Any) -> None:
         self._stack.__exit__(*failure)
 
+    def prepare(self) -> Report:
+        if self._running.dry_run:
+            return self._dry_run()
+        if self._running.shard:
+            return self._shard()
+        return self._stages(writes=True).write(self._folder, strict=self._running.strict)
+
+    def check(self, *, writes: bool) -> Report:
+        if self._running.dry_run or self._running.shard:
+            raise UsageError("--shard and --dry-run are for `prepare`.")
+        return self._stages(writes=writes).check(self._folder if writes else None)
+
     @cached_property
-    def folder(self) -> OutputFolder:
+    def _folder(self) -> OutputFolder:
         """Made and locked when first asked for: after any mistake in the call, before any work."""
         request = self._target.request
         owner = f"check-{self._name}" if request.is_check else self._target.owner or self._name
-        return self._stack.enter_context(OutputFolder(request.out, owner, force=self.running.force))
+        folder = OutputFolder(request.out, owner, force=self._running.force)
+        return self._stack.enter_context(folder)
 
-    def stages(self, *, writes: bool) -> Stages:
-        target = self._target
-        corpus = Corpus.of(target.admit(self._reshaped(target.read(), writes)))
-        target.ledger.clips_in = len(corpus)
-        self._get_ready(target, writes)
+    def _intake(self, get_ready: Callable[[Sequence[ModelStep]], None]) -> Intake:
+        return Intake(self._target, self._reshaping, self._align, get_ready)
+
+    def _stages(self, *, writes: bool) -> Stages:
+        def get_ready(models: Sequence[ModelStep]) -> None:
+            if writes:
+                _ = self._folder
+            self._runner.rehearse(models)
+
+        corpus = self._intake(get_ready).admit(self._target.read(), self._passes)
         words = self._align if self._speech.textgrids else None
-        return Stages(self._name, target, corpus, self._screening, self._passes, words)
+        return Stages(self._name, self._target, corpus, self._screening, self._passes, words)
 
-    def _reshaped(self, clips: Iterable[Clip], writes: bool) -> Iterator[Clip]:
-        """Most corpora need none of it, and stream straight through."""
-        for clip in (clips := iter(clips)):
-            if self._reshaping.is_asked_for or clip.cues:
-                recordings = Corpus.of(itertools.chain([clip], clips))
-                self._get_ready(self._understudy(recordings), writes)
-                self._runner.rehearse(self._reshaping.models(recordings))
-                yield from self._reshaping.run(recordings, self._passes)
-            else:
-                yield clip
+    def _shard(self) -> Report:
+        whole, ledger = Corpus.of(self._target.read()), self._target.ledger
+        corpus = self._intake(self._runner.rehearse).admit(self._share(whole), self._passes)
+        _, kept = self._screening.run(corpus, self._passes, is_whole=False)
+        self._target.anticipate(whole)
+        found = fill_cache(self._target, kept, self._passes, self._runner)
+        steps = self._passes.tally()
+        for name, count in found.items():
+            steps.setdefault(name, {"computed": 0, "cached": 0})["cached"] += count
+        return self._unwritten(ledger, steps, {"shard": self._running.shard})
 
-    def _understudy(self, recordings: Corpus) -> Target:
-        """A target that has seen the clips as they will be, so that it asks for its models now,
-        and not after hours of transcribing."""
-        target = type(self._target)(self._target.request, self._target.options, Ledger())
-        to_come = self._speech.transcribe
-        expected = (
-            replace(clip, texts=("...",), language=clip.language or "en")
-            if clip.cues or (to_come and not clip.texts)
-            else clip
-            for clip in recordings
+    def _dry_run(self) -> Report:
+        whole, cache = Corpus.of(self._target.read()), Overlay(self._cache)
+        intake = self._intake(lambda _models: None)
+        forecast = Forecast(intake, self._screening, cache, self._executor, self._progress)
+        clips, summary = forecast.of(whole, Corpus.of(self._share(whole)))
+        return self._unwritten(Ledger(clips_in=clips), {}, {"dry_run": summary})
+
+    def _share(self, whole: Corpus) -> Iterable[Clip]:
+        if not self._running.shard:
+            return whole
+        return share_of(whole, self._target.request.sources, *self._running.rank_and_count())
+
+    def _unwritten(
+        self, ledger: Ledger, steps: dict[str, dict[str, int]], summary: Mapping[str, Any]
+    ) -> Report:
+        lists = ledger.rejected, ledger.warnings
+        return Report(
+            Path(), self._name, False, ledger.clips_in, ledger.kept, *lists, steps, summary
         )
-        for _ in target.admit(expected):
-            pass
-        return target
-
-    def _get_ready(self, target: Target, writes: bool) -> None:
-        models = [] if target.request.is_check else list(target.models())
-        if writes:
-            _ = self.folder
-        self._runner.rehearse([*models, *([self._align.emissions] if self._align else [])])

@@ -68,7 +68,7 @@ def run(
 ) -> Report:
     request, given = _request(sources, Path(out), options)
     with Call(name, target_type, request, given, progress) as call:
-        return call.stages(writes=True).write(call.folder, strict=call.running.strict)
+        return call.prepare()
 
 
 def run_check(
@@ -80,7 +80,7 @@ def run_check(
 ) -> Report:
     request, given = _request(sources, Path(out or os.devnull), options, is_check=True)
     with Call(name, _checker(name, request.sources), request, given, progress) as call:
-        return call.stages(writes=bool(out)).check(call.folder if out else None)
+        return call.check(writes=bool(out))
 
 
 def _request(

@@ -58,6 +58,9 @@ class Reshaping:
         is_bare = (lacks_text(clip) and not clip.cues for clip in corpus)
         return [self._whisper] if self._options.transcribe and any(is_bare) else []
 
+    def will_give_text(self, clip: Clip) -> bool:
+        return bool(clip.cues) or (self._options.transcribe and not clip.texts)
+
     def run(self, corpus: Corpus, passes: Passes) -> Iterator[Clip]:
         outcomes = passes.run(corpus, self._first_steps, "Finding speech")
         corpus = Corpus.of(clip for outcome in outcomes for clip in self._cut(outcome))

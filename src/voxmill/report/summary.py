@@ -1,6 +1,7 @@
 """The report in a few lines, for a terminal."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from voxmill.corpus.ledger import Entry
 from voxmill.report.account import Report
@@ -13,6 +14,9 @@ def summarise(report: Report) -> Iterator[str]:
     if report.summary.get("check"):
         yield from _forecast(report)
         return
+    if projection := report.summary.get("dry_run"):
+        yield from _projection(projection, report.clips_in)
+        return
     yield from _entries("Warning", report.warnings)
     yield from _entries("Rejected", report.rejected)
     for kind, counts in report.summary.get("coverage", {}).items():
@@ -20,6 +24,11 @@ def summarise(report: Report) -> Iterator[str]:
     if report.steps:
         tallies = (f"{name} {n['computed']}/{n['cached']}" for name, n in report.steps.items())
         yield f"Steps, computed/cached: {', '.join(tallies)}"
+    if shard := report.summary.get("shard"):
+        yield (
+            f"Shard {shard} is in the cache: {report.kept} of its {report.clips_in} clips. When "
+            "every shard is, run the same command without --shard."
+        )
     if report.written:
         yield from _stages(report)
         splits = [
@@ -48,6 +57,26 @@ def _forecast(report: Report) -> Iterator[str]:
         yield "For the whole report, use --json, or --out DIR for a page to listen on."
 
 
+def _projection(found: Mapping[str, Any], clips: int) -> Iterator[str]:
+    yield f"Dry run of {clips:,} clips. Nothing was written."
+    for name, counts in found["steps"].items():
+        yield f"  {name}: {counts['cached']:,} cached, {counts['to_compute']:,} to compute"
+    if not found["is_cut"]:
+        yield "  Some are still to be sliced or transcribed, so their later steps are not counted."
+    yield (
+        f"Projected from a sample of {found['sampled']}, start-up and writing aside: "
+        f"{_length(found['seconds'])}, {_size(found['cache_bytes'])} more in the cache, and "
+        f"{_size(found['output_bytes'])} of arrays in the output."
+    )
+
+
+def _size(count: float) -> str:
+    for unit in ("kB", "MB", "GB", "TB"):  # noqa: B007 - the last one tried is the answer
+        if (count := count / 1000) < 1000:
+            break
+    return f"{count:.1f} {unit}"
+
+
 def _stages(report: Report) -> Iterator[str]:
     if stages := report.summary.get("stages"):
         yield f"Will train: {', '.join(f'{name} on {n} clips' for name, n in stages.items())}"
@@ -72,8 +101,10 @@ def _coverage(kind: str, counts: Mapping[str, int]) -> str:
 
 
 def _duration(seconds: float | None) -> str:
-    if not seconds:
-        return ""
+    return f" ({_length(seconds)})" if seconds else ""
+
+
+def _length(seconds: float) -> str:
     if seconds < 120:
-        return f" ({seconds:.1f} s)"
-    return f" ({seconds / 60:.1f} min)" if seconds < 7200 else f" ({seconds / 3600:.1f} h)"
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"

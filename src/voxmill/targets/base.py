@@ -49,6 +49,8 @@ class Target(ABC):
     """Either of `--trim-silence` and `--loudness`, with the reason why not."""
     owner: str | None = None
     """Set where several runs of one target share a folder, to tell their files apart."""
+    cannot_shard: str | None = None
+    """Set, to the reason and the fix, where `steps` depends on a fit of the whole corpus."""
 
     def __init__(self, request: Request, options: Any, ledger: Ledger) -> None:
         """Raise `UsageError` here for whatever would make the run pointless."""
@@ -101,6 +103,12 @@ class Target(ABC):
 
     def fit(self, corpus: Corpus, compute: Compute) -> None:  # noqa: B027 - most fit nothing
         """Learn from all the clips what `steps` needs, such as k-means centres."""
+
+    def anticipate(self, corpus: Corpus) -> None:  # noqa: B027 - most steps need neither
+        """In place of `arrange` and `fit`, for --shard and --dry-run: settle what `steps` needs.
+
+        These are all the clips as they were read, so nothing has been measured.
+        """
 
     def steps(self, clip: Clip) -> Mapping[str, Step]:
         """The steps whose results `write` needs."""

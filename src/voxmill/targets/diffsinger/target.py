@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, ClassVar
@@ -34,6 +34,7 @@ from voxmill.targets.diffsinger.rules import Rules
 from voxmill.targets.diffsinger.setup import CONFIG, set_up
 from voxmill.targets.diffsinger.variance import variance_attributes
 from voxmill.targets.folder import OutputFolder
+from voxmill.targets.transcribed import is_sound
 
 
 class DiffSinger(Target):
@@ -107,6 +108,11 @@ class DiffSinger(Target):
         if self._config.kind == "acoustic":
             self._copies = plan_copies(train, self._config.augmentation_args, self.options.seed)
         return corpus.take([rows[key] for key in valid + train])
+
+    def anticipate(self, corpus: Corpus) -> None:
+        """A clip that is rejected later moves only a few of the augmented copies."""
+        with suppress(VoxmillError):  # The run that writes will say it.
+            self.arrange(Corpus.of(filter(is_sound, corpus)))
 
     def steps(self, clip: Clip) -> Mapping[str, Step]:
         steps = self._analysis.steps(clip)

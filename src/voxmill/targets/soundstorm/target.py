@@ -57,6 +57,11 @@ class SoundStorm(Transcribed):
         self.phonemize = Phonemize.of("gruut", options.lexicon)
         self._acoustic: dict[str, ModelStep] = {}
         self._sampled: set[str] = set()
+        if options.fit_kmeans:
+            self.cannot_shard = (
+                "the jobs must share their centres. Fit them first, on a part of the corpus, and "
+                "give the file as --kmeans."
+            )
         if not request.is_check:
             options.require_models()
 
@@ -152,6 +157,10 @@ class SoundStorm(Transcribed):
             sample = corpus.take(draw_sample(corpus, train, count))
             self._sampled = set(sample.column("id"))
             self._codebook = Codebook.of(fit_centres(sample, self._kept_features, count, compute))
+
+    def anticipate(self, corpus: Corpus) -> None:
+        if count := self.options.fit_kmeans:  # Only a dry run: any centres take as long.
+            self._codebook = Codebook.of(np.eye(count, self._features.width, dtype=np.float32))
 
     def steps(self, clip: Clip) -> Mapping[str, Step]:
         features = self._kept_features if clip.id in self._sampled else self._features

@@ -1,0 +1,60 @@
+"""From the clips that were read to those that a target has admitted, with its models ready."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from voxmill.corpus.clip import Clip
+from voxmill.corpus.ledger import Ledger
+from voxmill.corpus.table import Corpus
+from voxmill.pipeline.passes import Passes
+from voxmill.pipeline.reshaping import Reshaping
+from voxmill.steps.aligner import Align
+from voxmill.steps.model import ModelStep
+from voxmill.targets.base import Target
+
+
+@dataclass(frozen=True)
+class Intake:
+    target: Target
+    reshaping: Reshaping
+    align: Align | None
+    get_ready: Callable[[Sequence[ModelStep]], None]
+    """Called before any work, with the models that it will need."""
+
+    def admit(self, clips: Iterable[Clip], passes: Passes) -> Corpus:
+        corpus = Corpus.of(self.target.admit(self._reshaped(iter(clips), passes)))
+        self.target.ledger.clips_in = len(corpus)
+        self.get_ready(self._models(self.target))
+        return corpus
+
+    def _reshaped(self, clips: Iterator[Clip], passes: Passes) -> Iterator[Clip]:
+        """Most corpora need none of it, and stream straight through."""
+        for clip in clips:
+            if self.reshaping.is_asked_for or clip.cues:
+                recordings = Corpus.of(itertools.chain([clip], clips))
+                later = self._models(self._understudy(recordings))
+                self.get_ready([*later, *self.reshaping.models(recordings)])
+                yield from self.reshaping.run(recordings, passes)
+            else:
+                yield clip
+
+    def _understudy(self, recordings: Corpus) -> Target:
+        """A second target, shown the clips as they will be, so that a model which it lacks is
+        missed now and not after hours of transcribing."""
+        target = type(self.target)(self.target.request, self.target.options, Ledger())
+        expected = (
+            replace(clip, texts=("...",), language=clip.language or "en")
+            if self.reshaping.will_give_text(clip)
+            else clip
+            for clip in recordings
+        )
+        for _ in target.admit(expected):
+            pass
+        return target
+
+    def _models(self, target: Target) -> list[ModelStep]:
+        own = [] if target.request.is_check else list(target.models())
+        return [*own, self.align.emissions] if self.align else own

@@ -1,0 +1,48 @@
+"""One job of an array: a share of the recordings, computed into the cache and no further."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from voxmill.corpus.chance import uniform
+from voxmill.corpus.clip import Clip
+from voxmill.corpus.table import Corpus
+from voxmill.pipeline.passes import Passes
+from voxmill.pipeline.runner import Runner
+from voxmill.steps.base import Step, dependencies
+from voxmill.targets.base import Target
+
+
+def share_of(corpus: Corpus, sources: Sequence[Path], rank: int, count: int) -> Iterator[Clip]:
+    """By the path below the source, which is the same wherever a node has mounted it."""
+    homes = [os.path.abspath(path if path.is_dir() else path.parent) for path in sources]  # noqa: PTH100
+    for clip in corpus:
+        name = (clip.audio.path if clip.audio else clip.codes) or clip.id
+        home = homes[clip.dataset] + os.sep if clip.dataset < len(homes) else None
+        relative = name.removeprefix(home) if home and name.startswith(home) else Path(name).name
+        if int(uniform("job", relative.replace(os.sep, "/")) * count) == rank:
+            yield clip
+
+
+def fill_cache(target: Target, corpus: Corpus, passes: Passes, runner: Runner) -> Counter[str]:
+    """Compute what writing these clips would cache. Counts, by step, what was there already."""
+    earlier, found = set(passes.tally()), Counter[str]()
+
+    def missing(clip: Clip) -> Mapping[str, Step]:
+        wanted = {}
+        for step in dict.fromkeys(_cached_parts(list(target.steps(clip).values()))):
+            if not runner.is_cached(step, clip):
+                wanted[str(len(wanted))] = step
+            elif step.name not in earlier:
+                found[step.name] += 1
+        return wanted
+
+    for outcome in passes.run(corpus, missing, "Computing"):
+        target.ledger.judge(outcome.clip, outcome.faults)
+    return found
+
+
+def _cached_parts(steps: Sequence[Step]) -> Iterator[Step]:
+    for step in steps:
+        yield from [step] if step.cached else _cached_parts(list(dependencies(step).values()))
