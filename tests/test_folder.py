@@ -1,6 +1,6 @@
 import itertools
 import json
-from pathlib import Path
+import os
 
 import pytest
 
@@ -64,7 +64,7 @@ def test_a_stale_file_that_the_run_has_read_is_spared(tmp_path):
 
 def test_a_stop_at_any_rename_is_visible_and_mended_by_the_next_run(tmp_path, monkeypatch):
     old, new = {"a": "1", "gone": "1", "config": "1"}, {"a": "2", "b": "2", "config": "2"}
-    replace = Path.replace
+    replace = os.replace
     for stop in itertools.count():
         path, calls = tmp_path / str(stop), itertools.count()
         publish(path, old, editable=["config"])
@@ -75,7 +75,7 @@ def test_a_stop_at_any_rename_is_visible_and_mended_by_the_next_run(tmp_path, mo
             return replace(source, target)
 
         with monkeypatch.context() as patch:
-            patch.setattr(Path, "replace", dying)
+            patch.setattr(os, "replace", dying)
             try:
                 publish(path, new, editable=["config"])
                 break

@@ -4,10 +4,15 @@ voxmill's own records live in `.voxmill/`, one set per *owner* (a target), so th
 share a folder with each other and with the trainer's checkpoints.
 """
 
+# A `Path` for each of millions of files costs more than the system calls do.
+# ruff: noqa: PTH103, PTH105, PTH116, PTH123
+
+import fnmatch
 import os
 import shutil
+import stat
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any, Self, TextIO
 
@@ -17,21 +22,14 @@ import msgspec
 from voxmill.errors import VoxmillError
 from voxmill.formats.names import is_portable
 from voxmill.hashing import digest
+from voxmill.targets.listing import Listing, read_listing, write_listing
+from voxmill.targets.mishaps import explained
+from voxmill.targets.register import Register
 
-_FORMAT = 1
+_RECORDS = ".voxmill"
 _REPORT = "voxmill-report"
 _SMALL = 4096  # There can be a file this small for every clip: too many to wait on the disk for.
-
-
-class _Listing(msgspec.Struct):
-    """The files that an owner has written, or was about to."""
-
-    version: int
-    report: str
-    """The stem of its report's name."""
-    files: set[str] = set()
-    editable: dict[str, set[str]] = {}
-    """The hashes that each such file has if the user has left it alone."""
+_STAGED_TOGETHER = 4096  # In one folder. Some file systems crawl, or stop, at millions.
 
 
 class OutputFolder:
@@ -40,58 +38,48 @@ class OutputFolder:
     def __init__(self, path: Path, owner: str, *, force: bool = False) -> None:
         self.path = path
         self._force = force
-        self._records = path / ".voxmill"
+        self._records = path / _RECORDS
         self._listing_file = self._records / f"{owner}.json"
         self._staging = self._records / f"{owner}.staging"
         self._lock = filelock.FileLock(self._records / f"{owner}.lock", blocking=False)
         self._owner = owner
-        self._staged: dict[str, Path] = {}
-        self._folded: set[str] = set()
-        self._small: set[str] = set()
         self._folders: set[str] = set()
         self._spared: set[Path] = set()
         self._editable: dict[str, set[str]] = {}
 
     def __enter__(self) -> Self:
-        self._records.mkdir(parents=True, exist_ok=True)
-        try:
-            self._lock.acquire()
-        except filelock.Timeout:
-            raise VoxmillError(
-                f"Another voxmill run is writing to {self.path}. Wait, or choose another --out."
-            ) from None
-        try:
+        with ExitStack() as stack:
+            stack.push(self._explain)
+            self._records.mkdir(parents=True, exist_ok=True)
+            try:
+                stack.enter_context(self._lock)
+            except filelock.Timeout:
+                raise VoxmillError(
+                    f"Another voxmill run is writing to {self.path}. Wait, or choose another --out."
+                ) from None
+            self._names = stack.enter_context(closing(Register()))
             self._listing = self._open_listing()
             self.discard()
-        except BaseException:
-            self._lock.release()
-            raise
+            stack.callback(shutil.rmtree, self._staging, ignore_errors=True)
+            stack.push(self._explain)  # While the staged files still show which disk is full.
+            self._stack = stack.pop_all()
         return self
 
-    def __exit__(self, *_: object) -> None:
-        shutil.rmtree(self._staging, ignore_errors=True)
-        self._lock.release()
+    def __exit__(self, *failure: Any) -> None:
+        self._stack.__exit__(*failure)
 
     def stage(self, name: str) -> Path:
         """Where to write the file that will be `name`, a relative path with forward slashes."""
-        if not is_portable(name):
-            raise VoxmillError(f"{name!r} is not a file name that every system accepts.")
-        if name.casefold() in self._folded:
-            raise VoxmillError(f"Two output files are named {name!r}, letter case aside.")
-        self.require_replaceable(name)
-        self._folded.add(name.casefold())
-        self._staged[name] = self._staging / f"{len(self._staged)}.part"
-        return self._staged[name]
+        return Path(self._stage(name, self._mode(_portable(name)), is_small=False))
 
     def write(self, name: str, content: bytes, *, editable: bool = False) -> None:
         """Stage a small file. An `editable` one is left to the user once they have edited it."""
-        existing = self.path / name
-        is_foreign = existing.is_file() and not self._is_ours(name)
-        if is_foreign and existing.read_bytes() == content:
+        mode = self._mode(_portable(name))
+        is_foreign = stat.S_ISREG(mode) and not self._is_ours(name)
+        if is_foreign and (self.path / name).read_bytes() == content:
             return  # It may be the very input that was copied, so it stays the user's.
-        self.stage(name).write_bytes(content)
-        if len(content) < _SMALL:
-            self._small.add(name)
+        with open(self._stage(name, mode, is_small=len(content) < _SMALL), "wb") as file:
+            file.write(content)
         if editable:
             self._editable[name] = {digest(content).hex()}
 
@@ -108,20 +96,12 @@ class OutputFolder:
         self._spared |= {path.resolve() for path in inputs}
 
     def require_replaceable(self, name: str) -> None:
-        existing = self.path / name
-        if existing.is_dir():
-            raise VoxmillError(f"{existing} is a folder, where a file must go. Move it away.")
-        if self._force or not existing.exists() or self._is_ours(name):
-            return
-        reason = "was not written by voxmill"
-        if name in self._listing.editable:
-            reason = "has been edited since voxmill wrote it"
-        raise VoxmillError(f"{existing} {reason}. Move it away, or replace it with --force.")
+        self._require_replaceable(name, self._mode(name))
 
     def strays(self, pattern: str) -> list[str]:
         """The files at any depth that match `pattern`, and that this run will leave as they are."""
-        names = (path.relative_to(self.path).as_posix() for path in self.path.rglob(pattern))
-        return sorted(set(names) - self._staged.keys() - self._listing.files)
+        found = _matches(self.path, "", pattern.split("/"), at_any_depth=True)
+        return sorted(n for n in found if not self._is_known(n))
 
     @property
     def report_stem(self) -> str:
@@ -137,76 +117,144 @@ class OutputFolder:
 
     def has_output(self) -> bool:
         return any(
-            not name.startswith(self.report_stem) and (self.path / name).exists()
-            for name in self._listing.files
+            not name.startswith(self.report_stem) and self._mode(name)
+            for name in self._names.listed()
         )
 
     def discard(self) -> None:
         """Forget what has been staged."""
         shutil.rmtree(self._staging, ignore_errors=True)
         self._staging.mkdir(exist_ok=True)
-        self._staged, self._folded, self._small, self._editable = {}, set(), set(), {}
-        self._folders = set()
+        self._names.unstage()
+        self._editable, self._folders = {}, set()
 
     def publish(self, *, replace_output: bool = True) -> None:
         """Name the staged files, the report last, and remove those that are no longer written."""
-        old, report = self._listing, f"{self.report_stem}.json"
-        for name, staged in self._staged.items():
+        edited, report = self._listing.editable, f"{self.report_stem}.json"
+        for number, name, is_small in self._names.staged():
             self.require_replaceable(name)
-            if name not in self._small:
-                _sync(staged)
-        files = self._staged.keys() - self._editable.keys()
-        either = {name: old.editable.get(name, set()) | new for name, new in self._editable.items()}
-        self._save(old.files | files, old.editable | either)
+            if not is_small:
+                _sync(self._place(number))
+        known_by_hash = [name for name in self._editable if not self._names.is_listed(name)]
+        self._names.list_staged()
+        self._names.unlist(known_by_hash)
+        either = {name: edited.get(name, set()) | new for name, new in self._editable.items()}
+        self._save(edited | either)
 
         if replace_output:
             (self.path / report).unlink(missing_ok=True)
-            for name in (old.files | old.editable.keys()) - self._staged.keys():
-                if self._is_ours(name) and (self.path / name).resolve() not in self._spared:
-                    (self.path / name).unlink(missing_ok=True)
+            self._remove(self._names.stale())
+            self._remove(name for name in edited if not self._names.is_staged(name))
         for name in self._folders:
             (self.path / name).mkdir(parents=True, exist_ok=True)
-        for name in sorted(self._staged, key=lambda name: name == report):
-            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-            self._staged[name].replace(self.path / name)
-        if replace_output:
-            self._save(files, old.editable | self._editable)
+        last = None
+        for number, name, _ in self._names.staged():
+            if name == report:
+                last = number
+            else:
+                self._rename(number, name)
+        if replace_output:  # Before the report, which vouches for every file that is listed.
+            self._names.unlist_stale()
+            self._names.unlist(self._editable)
+            self._save(edited | self._editable)
+        if last is not None:
+            self._rename(last, report)
+
+    def _stage(self, name: str, mode: int, *, is_small: bool) -> str:
+        self._require_replaceable(name, mode)
+        if (number := self._names.stage(name, is_small=is_small)) is None:
+            raise VoxmillError(f"Two output files are named {name!r}, letter case aside.")
+        if not number % _STAGED_TOGETHER:
+            Path(self._place(number)).parent.mkdir(exist_ok=True)
+        return self._place(number)
+
+    def _place(self, number: int) -> str:
+        return f"{self._staging}/{number // _STAGED_TOGETHER}/{number % _STAGED_TOGETHER}.part"
+
+    def _mode(self, name: str) -> int:
+        """Of what bears that name now; 0 if nothing does."""
+        try:
+            return os.stat(f"{self.path}/{name}").st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            return 0
+
+    def _require_replaceable(self, name: str, mode: int) -> None:
+        if stat.S_ISDIR(mode):
+            raise VoxmillError(
+                f"{self.path / name} is a folder, where a file must go. Move it away."
+            )
+        if self._force or not mode or self._is_ours(name):
+            return
+        reason = "was not written by voxmill"
+        if name in self._listing.editable:
+            reason = "has been edited since voxmill wrote it"
+        raise VoxmillError(
+            f"{self.path / name} {reason}. Move it away, or replace it with --force."
+        )
 
     def _is_ours(self, name: str) -> bool:
         if (hashes := self._listing.editable.get(name)) and (self.path / name).is_file():
             return digest((self.path / name).read_bytes()).hex() in hashes
-        return name in self._listing.files or name.startswith(f"{self.report_stem}.")
+        return self._names.is_listed(name) or name.startswith(f"{self.report_stem}.")
 
-    def _open_listing(self) -> _Listing:
+    def _is_known(self, name: str) -> bool:
+        try:
+            return self._names.is_staged(name) or self._names.is_listed(name)
+        except UnicodeEncodeError:  # voxmill writes no name that is not Unicode.
+            return False
+
+    def _remove(self, names: Iterable[str]) -> None:
+        for name in names:
+            path = self.path / name
+            if self._is_ours(name) and not (self._spared and path.resolve() in self._spared):
+                path.unlink(missing_ok=True)
+
+    def _rename(self, number: int, name: str) -> None:
+        staged, final = self._place(number), f"{self.path}/{name}"
+        try:
+            os.replace(staged, final)
+        except FileNotFoundError:
+            os.makedirs(final.rpartition("/")[0], exist_ok=True)
+            os.replace(staged, final)
+
+    def _open_listing(self) -> Listing:
         with filelock.FileLock(self._records / "owners.lock"):
             if not self._listing_file.exists():
                 is_first = not any(self._records.glob("*.json"))
                 stem = _REPORT if is_first else f"{_REPORT}-{self._owner}"
-                self._listing = _Listing(_FORMAT, stem)
-                self._save(set(), {})
-        try:
-            listing = msgspec.json.decode(self._listing_file.read_bytes(), type=_Listing)
-        except msgspec.DecodeError as error:
-            raise self._bad_listing(f"is damaged ({error})") from None
-        if listing.version != _FORMAT:
-            raise self._bad_listing("comes from a newer voxmill")
-        names = [listing.report, *listing.files, *listing.editable]
-        if not all(map(is_portable, names)):
-            raise self._bad_listing("names a file outside the folder")
-        return listing
+                write_listing(self._listing_file, Listing(stem), ())
+        return read_listing(self._listing_file, self._names.list_earlier)
 
-    def _bad_listing(self, problem: str) -> VoxmillError:
-        return VoxmillError(f"{self._listing_file} {problem}. Delete it, and run with --force.")
+    def _save(self, editable: dict[str, set[str]]) -> None:
+        self._listing = Listing(self.report_stem, editable)
+        write_listing(self._listing_file, self._listing, self._names.listed())
 
-    def _save(self, files: set[str], editable: dict[str, set[str]]) -> None:
-        self._listing = _Listing(_FORMAT, self.report_stem, files, editable)
-        unfinished = self._listing_file.with_suffix(".part")
-        unfinished.write_bytes(msgspec.json.encode(self._listing, order="deterministic"))
-        _sync(unfinished)
-        unfinished.replace(self._listing_file)
+    def _explain(self, _type: object, error: BaseException | None, _trace: object) -> None:
+        if plain := explained(error, self.path):
+            raise plain from error
 
 
-def _sync(path: Path) -> None:
+def _portable(name: str) -> str:
+    if not is_portable(name):
+        raise VoxmillError(f"{name!r} is not a file name that every system accepts.")
+    return name
+
+
+def _matches(root: Path, start: str, parts: list[str], *, at_any_depth: bool) -> Iterator[str]:
+    """As `Path.rglob`, which would hold all that it has found."""
+    with suppress(PermissionError, FileNotFoundError), os.scandir(root / start) as entries:
+        for entry in entries:
+            name = start + entry.name
+            if fnmatch.fnmatch(entry.name, parts[0]):
+                if len(parts) == 1:
+                    yield name
+                elif entry.is_dir():
+                    yield from _matches(root, f"{name}/", parts[1:], at_any_depth=False)
+            if at_any_depth and entry.name != _RECORDS and entry.is_dir(follow_symlinks=False):
+                yield from _matches(root, f"{name}/", parts, at_any_depth=True)
+
+
+def _sync(path: str) -> None:
     """Without this, a power cut can leave an empty file under the new name."""
-    with path.open("r+b") as file:
+    with open(path, "r+b", buffering=0) as file:
         os.fsync(file.fileno())

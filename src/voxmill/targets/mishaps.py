@@ -1,0 +1,51 @@
+"""What to tell the user when the output cannot be written."""
+
+import errno
+import shutil
+import sqlite3
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from voxmill.errors import VoxmillError
+
+_ROOM = "Make room there (a rerun needs it for the old data and the new)"
+_FIXES = {
+    errno.ENOSPC: _ROOM,
+    errno.EDQUOT: _ROOM,
+    errno.EFBIG: "Raise the limit on a file's size",
+    errno.EROFS: "Make it writable",
+    errno.EACCES: "Make it writable, and close any program that has its files open",
+    errno.EPERM: "Make it writable",
+}
+
+
+def explained(error: BaseException | None, out: Path) -> VoxmillError | None:
+    """None if it is not about writing to `out`, or to the temporary files that go with that."""
+    if isinstance(error, sqlite3.OperationalError):
+        if error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")):
+            return _no_scratch("A temporary file", str(error))
+        return None
+    if not isinstance(error, OSError) or error.errno not in _FIXES:
+        return None
+    if isinstance(error.filename, str | Path):
+        place, folder = Path(error.filename).absolute(), out.absolute()
+        if not (place.is_relative_to(folder) or folder.is_relative_to(place)):
+            return None
+    elif error.errno == errno.ENOSPC:  # A failed write does not say which file it was to.
+        with suppress(OSError):
+            scratch = tempfile.gettempdir()
+            is_apart = Path(scratch).stat().st_dev != out.stat().st_dev
+            if is_apart and shutil.disk_usage(scratch).free < shutil.disk_usage(out).free:
+                return _no_scratch(f"A temporary file in {scratch}", str(error.strerror))
+    return VoxmillError(
+        f"The output folder {out} cannot be written: {error.strerror}. {_FIXES[error.errno]}, or "
+        "choose another --out, and run again."
+    )
+
+
+def _no_scratch(what: str, cause: str) -> VoxmillError:
+    return VoxmillError(
+        f"{what} cannot be written: {cause}. Set TMPDIR (on Windows, TMP) to a folder with more "
+        "room, and run again."
+    )
