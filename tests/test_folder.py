@@ -103,6 +103,33 @@ def test_names_that_windows_refuses_are_refused(tmp_path, names):
         publish(tmp_path, dict.fromkeys(names, ""))
 
 
+def test_many_files_are_staged_apart_and_listed_as_plain_json(tmp_path):
+    names = [f"{n % 3}/é {n}.txt" for n in range(4100)]
+    with OutputFolder(tmp_path, "t") as folder:
+        staged = [folder.stage(name) for name in names]
+    assert (len(set(staged)), len({path.parent for path in staged})) == (4100, 2)
+    publish(tmp_path, dict.fromkeys(names[:1100], ""))
+    listing = tmp_path / ".voxmill" / "t.json"
+    assert json.loads(listing.read_bytes())["files"] == sorted([*names[:1100], REPORT])
+    whole = listing.read_bytes()
+    listing.write_bytes(whole[: whole.index(b"\n,") + 1])
+    with pytest.raises(VoxmillError, match="cut short"):
+        publish(tmp_path, {})
+    listing.write_bytes(whole)
+    publish(tmp_path, {})
+    assert data(tmp_path) == {}
+
+
+def test_strays_are_the_matches_that_are_neither_staged_nor_listed(tmp_path):
+    publish(tmp_path, {"bert/old.pt": "", "a/bert/old.pt": "", "bert/deep/old.pt": ""})
+    for name in ("bert/x.pt", "a/bert/y.pt", "bert/deep/z.pt", "top.pt", "bert/new.pt"):
+        (tmp_path / name).touch()
+    with OutputFolder(tmp_path, "t", force=True) as folder:
+        folder.stage("bert/new.pt")
+        assert folder.strays("bert/*.pt") == ["a/bert/y.pt", "bert/x.pt"]
+        assert folder.strays("*.pt") == ["a/bert/y.pt", "bert/deep/z.pt", "bert/x.pt", "top.pt"]
+
+
 def test_a_format_1_listing_is_understood(tmp_path):
     (tmp_path / ".voxmill").mkdir()
     listing = '{"version":1,"report":"voxmill-report","files":["old"],"editable":{}}'

@@ -5,6 +5,7 @@ A clip is a line of text, and some words make a step misbehave.
 
 import json
 import os
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -40,6 +41,10 @@ class Letters(voxmill.Step):
         if word == "crash-once" and not Path(argument).exists():
             Path(argument).touch()
             os._exit(9)
+        if word == "wait":  # For as long as that file is there.
+            Path(f"{argument}.reached").touch()
+            while Path(argument).exists():
+                time.sleep(0.01)
         if word == "bug":
             raise KeyError("oops")
         if word == "bad":
@@ -90,3 +95,12 @@ class Toy(voxmill.Target):
 class Forgetful(Toy):
     def arrange(self, corpus):
         return corpus.take([0])
+
+
+class Scattered(Toy):
+    """A small file for every clip."""
+
+    def write(self, items, folder):
+        for clip, results in items:
+            content = f"{results['scaled']['value']}\n" * 20
+            folder.write(f"{clip.id[-1]}/{clip.id}.count", content.encode())

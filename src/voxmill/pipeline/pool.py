@@ -90,7 +90,13 @@ class ProcessPool:
         return self._threads.submit(run)
 
     def load(self, steps: Sequence[ModelStep]) -> None:
-        loads = [self._threads.submit(self._call, load_models, steps) for _ in range(self.workers)]
+        def run() -> None:
+            try:
+                self._call(load_models, steps)
+            except _DiedError:  # As with a job, once may be chance.
+                self._call(load_models, steps)
+
+        loads = [self._threads.submit(run) for _ in range(self.workers)]
         try:
             for load in loads:
                 load.result()

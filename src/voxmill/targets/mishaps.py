@@ -28,10 +28,14 @@ def explained(error: BaseException | None, out: Path) -> VoxmillError | None:
         return None
     if not isinstance(error, OSError) or error.errno not in _FIXES:
         return None
+    if isinstance(error.__cause__, OSError):  # The cache has put it in its own words.
+        return None
+    cause = error.strerror
     if isinstance(error.filename, str | Path):
         place, folder = Path(error.filename).absolute(), out.absolute()
         if not (place.is_relative_to(folder) or folder.is_relative_to(place)):
             return None
+        cause = f"{cause} ({error.filename})"
     elif error.errno == errno.ENOSPC:  # A failed write does not say which file it was to.
         with suppress(OSError):
             scratch = tempfile.gettempdir()
@@ -39,7 +43,7 @@ def explained(error: BaseException | None, out: Path) -> VoxmillError | None:
             if is_apart and shutil.disk_usage(scratch).free < shutil.disk_usage(out).free:
                 return _no_scratch(f"A temporary file in {scratch}", str(error.strerror))
     return VoxmillError(
-        f"The output folder {out} cannot be written: {error.strerror}. {_FIXES[error.errno]}, or "
+        f"The output folder {out} cannot be written: {cause}. {_FIXES[error.errno]}, or "
         "choose another --out, and run again."
     )
 

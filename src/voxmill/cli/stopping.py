@@ -1,0 +1,34 @@
+"""Ctrl-C."""
+
+import _thread
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_STATUS = 130  # Typer turns the interrupt into this, and says nothing.
+
+
+@contextmanager
+def stoppable() -> Iterator[None]:
+    usual = sys.unraisablehook
+
+    def interrupt_again(dropped: "sys.UnraisableHookArgs") -> None:
+        """Python drops an exception in a finalizer, and h5py runs some for every array."""
+        if dropped.exc_type is not KeyboardInterrupt:
+            usual(dropped)
+            return
+        later = threading.Timer(0.05, _thread.interrupt_main)
+        later.daemon = True
+        later.start()
+
+    sys.unraisablehook = interrupt_again
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit) as stop:
+        if isinstance(stop, SystemExit) and stop.code != _STATUS:
+            raise
+        print("Stopped. Finished work is in the cache: run again to go on.", file=sys.stderr)
+        sys.exit(_STATUS)
+    finally:
+        sys.unraisablehook = usual
