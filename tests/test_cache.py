@@ -58,6 +58,8 @@ def test_no_flipped_bit_gives_a_wrong_value(tmp_path, shard):
         damaged = bytearray(intact)
         damaged[position] ^= 1 << position % 8
         shard.write_bytes(damaged)
+        for index in shard.parent.glob("index/*"):  # Or the shard's own layout is never read.
+            index.unlink()
         cache, _ = open_cache(tmp_path)
         for key, value in ENTRIES.items():
             found = cache.get("kind", key)
@@ -66,10 +68,12 @@ def test_no_flipped_bit_gives_a_wrong_value(tmp_path, shard):
     assert misses > sum(map(len, ENTRIES.values()))
 
 
-@pytest.mark.parametrize("harm", [lambda path: os.truncate(path, 300), os.remove])
-def test_a_shard_lost_while_in_use_is_a_miss_with_one_warning(tmp_path, shard, harm):
+@pytest.mark.parametrize(
+    ("use", "harm"), [(Cache.get, lambda path: os.truncate(path, 300)), (Cache.has, os.remove)]
+)
+def test_a_shard_lost_while_in_use_is_a_miss_with_one_warning(tmp_path, shard, use, harm):
     cache, damage = open_cache(tmp_path)
-    assert cache.get("kind", digest(1)) == ENTRIES[digest(1)]
+    assert use(cache, "kind", digest(1))
     harm(shard)
     assert [cache.get("kind", key) for key in ENTRIES] == [None] * 5
     assert damage == [shard]

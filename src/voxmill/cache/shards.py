@@ -1,18 +1,23 @@
 """Shards: write-once Arrow IPC files of keys and checksummed values."""
 
-import uuid
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import xxhash
+from xxhash import xxh3_64_digest, xxh3_64_intdigest
 
+from voxmill.cache import files, views
 from voxmill.dsp.arrays import Array
 
 KEY_BYTES = 16
-ENTRY = np.dtype([("prefix", "<u8"), ("shard", "<u4"), ("offset", "<u8"), ("length", "<u8")])
-"""Where a value lies. `prefix` is the first half of its key; the checksum vouches for the rest."""
+ENTRY = np.dtype([("tag", "<u8"), ("shard", "<u4"), ("offset", "<u8"), ("length", "<u8")])
+"""Where a value lies. `tag` is a hash of its key; the value's checksum vouches for the rest."""
+MAGIC = b"ARROW1"
+"""What a whole shard ends with."""
+
+tag_of = xxh3_64_intdigest
 
 _CHECKSUM_BYTES = 8
 
@@ -21,62 +26,80 @@ class DamagedShardError(Exception):
     pass
 
 
-def write_shard(folder: Path, values: Mapping[bytes, bytes]) -> Path:
-    """Publish under a name that no other writer will choose, so writers need no lock."""
+class ForeignFileError(Exception):
+    """A sound Arrow file of somebody else's, with a name like a shard's."""
+
+
+def write_shard(path: Path, values: Mapping[bytes, bytes], used_ns: int | None = None) -> Array:
+    """Gives its entries. `used_ns` is the age of the shards that it is to replace."""
     import pyarrow as pa
 
-    sealed = [_checksum(key, value) + value for key, value in values.items()]
-    folder.mkdir(parents=True, exist_ok=True)
-    unfinished = folder / f"{uuid.uuid4().hex}.part"
+    sealed = [xxh3_64_digest(key + value) + value for key, value in values.items()]
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_file(sink, _schema()) as writer:
+        writer.write(pa.record_batch([list(values), sealed], _schema()))
+    content = sink.getvalue()
+    with files.publishing(path) as file:
+        file.write(content)
+        if used_ns is not None:  # It will be the only copy, so it must survive a power cut.
+            file.flush()
+            os.fsync(file.fileno())
+            os.utime(file.name, ns=(used_ns, used_ns))
+    return _parse(content)[1]
+
+
+def list_entries(path: Path) -> Array:
+    """An `ENTRY` for each value."""
+    with path.open("rb") as file:
+        return _parse(views.whole(file))[1]
+
+
+def read_shard(path: Path) -> tuple[dict[bytes, bytes], int]:
+    """The intact values, and how many others there are."""
+    content = path.read_bytes()
+    keys, entries = _parse(content)
+    places = zip(keys, entries["offset"].tolist(), entries["length"].tolist(), strict=True)
+    intact = {
+        key: value
+        for key, offset, length in places
+        if (value := unseal(key, content[offset : offset + length])) is not None
+    }
+    return intact, len(keys) - len(intact)
+
+
+def unseal(key: bytes, sealed: bytes) -> bytes | None:
+    """None if the value fails its checksum."""
+    value = sealed[_CHECKSUM_BYTES:]
+    return value if xxh3_64_digest(key + value) == sealed[:_CHECKSUM_BYTES] else None
+
+
+def _parse(content: Any) -> tuple[list[bytes], Array]:
+    import pyarrow as pa
+
+    whole = pa.py_buffer(content)
     try:
-        with unfinished.open("wb") as file, pa.ipc.new_file(file, _schema()) as writer:
-            writer.write(pa.record_batch([list(values), sealed], _schema()))
-        return unfinished.replace(unfinished.with_suffix(".arrow"))
-    finally:
-        unfinished.unlink(missing_ok=True)
-
-
-def list_entries(path: Path, number: int) -> Array:
-    """An `ENTRY` for each value, found without reading any of them."""
-    import pyarrow as pa
-
-    with pa.memory_map(str(path)) as file:
-        whole = file.read_buffer()
-        try:
-            batch = pa.ipc.open_file(whole).get_batch(0)
-            batch.validate(full=True)
-        except (pa.ArrowException, OSError, ValueError) as error:
-            raise DamagedShardError(str(error)) from None
-        if batch.schema != _schema():
+        reader = pa.ipc.open_file(whole)
+        if reader.schema != _schema():
+            # Damage may change one column, but hardly both.
+            if len(reader.schema) and not any(field in list(_schema()) for field in reader.schema):
+                raise ForeignFileError
             raise DamagedShardError("its columns are not a shard's")
+        batch = reader.get_batch(0)
+        batch.validate(full=True)
         count = len(batch)
+        keys = np.frombuffer(batch["key"].buffers()[1], f"V{KEY_BYTES}", count).tolist()
         _, offsets, data = batch["value"].buffers()
         bounds = np.frombuffer(offsets, "<i8", count + 1)
-        entries = np.empty(count, ENTRY)
-        entries["prefix"] = np.frombuffer(batch["key"].buffers()[1], "<u8", 2 * count)[::2]
-        entries["shard"] = number
-        entries["offset"] = bounds[:-1] + (data.address - whole.address)
-        entries["length"] = np.diff(bounds)
-        return entries
-
-
-def read_value(path: Path, key: bytes, offset: int, length: int) -> bytes:
-    # A plain read, not a mapping: memory stays flat, and a file that vanishes is only an error.
-    with path.open("rb") as file:
-        file.seek(offset)
-        checksum, value = file.read(_CHECKSUM_BYTES), file.read(length - _CHECKSUM_BYTES)
-    if checksum != _checksum(key, value):
-        raise DamagedShardError("a value fails its checksum")
-    return value
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise DamagedShardError(str(error)) from None
+    entries = np.zeros(count, ENTRY)
+    entries["tag"] = np.fromiter(map(tag_of, keys), "<u8", count)
+    entries["offset"] = bounds[:-1] + (data.address - whole.address)
+    entries["length"] = np.diff(bounds)
+    return keys, entries
 
 
 def _schema() -> Any:
     import pyarrow as pa  # Not at the top: a run that caches nothing is spared the import.
 
     return pa.schema([("key", pa.binary(KEY_BYTES)), ("value", pa.large_binary())])
-
-
-def _checksum(key: bytes, value: bytes) -> bytes:
-    hasher = xxhash.xxh3_64(key)
-    hasher.update(value)
-    return hasher.digest()

@@ -1,22 +1,23 @@
 """The cache: a shelf of shards for each kind of result."""
 
 import contextlib
+import errno
 import os
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol, Self
 
-import numpy as np
 import platformdirs
 
-from voxmill.cache import shards
+from voxmill.cache import files
+from voxmill.cache.shelf import OnDamage, OpenShards, Shelf
 
 FORMAT = "v1"
 _FLUSH_SECONDS = 2.0  # The most that a kill can lose.
 _FLUSH_BYTES = 16 * 2**20
-
-OnDamage = Callable[[Path, str], None]
+_ENTRY_BYTES = 160  # What Python spends on an entry, beside its value.
+_NOTES = ("files", "models")  # They only save time, so a read-only cache can do without new ones.
+_READ_ONLY = (errno.EROFS, errno.EACCES, errno.EPERM)
 
 
 def default_folder() -> Path:
@@ -40,28 +41,43 @@ class Cache:
     """Bytes by key. Any number of processes or machines may share one folder."""
 
     def __init__(self, folder: Path, on_damage: OnDamage) -> None:
-        self._root = folder / FORMAT
-        self._root.mkdir(parents=True, exist_ok=True)
+        self._folder = folder
+        try:
+            (folder / FORMAT).mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise files.unwritable(folder, error) from error
         self._on_damage = on_damage
-        self._shelves: dict[str, _Shelf] = {}
+        self._shelves: dict[str, Shelf] = {}
+        self._opened = OpenShards()
         self._flushed_at = time.monotonic()
         self._unflushed_bytes = 0
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.flush()
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        try:
+            self.flush()
+        except OSError:
+            if failure is None:  # Otherwise the user needs to hear of that one.
+                raise
+        finally:
+            for shelf in self._shelves.values():
+                with contextlib.suppress(OSError):  # The next run indexes what this one did not.
+                    shelf.index()
+            self._shelves = {}
+            self._opened.close_all()
 
     def get(self, kind: str, key: bytes) -> bytes | None:
-        return self._shelf(kind).get(key)
+        return (self._shelves.get(kind) or self._open(kind)).get(key)
 
     def has(self, kind: str, key: bytes) -> bool:
-        return self.get(kind, key) is not None
+        """By the index alone: `get` may still find the value damaged."""
+        return (self._shelves.get(kind) or self._open(kind)).has(key)
 
     def put(self, kind: str, key: bytes, value: bytes) -> None:
-        self._shelf(kind).unflushed[key] = value
-        self._unflushed_bytes += len(value)
+        (self._shelves.get(kind) or self._open(kind)).unflushed[key] = value
+        self._unflushed_bytes += len(value) + _ENTRY_BYTES
         self.flush_if_due()
 
     def flush_if_due(self) -> None:
@@ -70,66 +86,16 @@ class Cache:
             self.flush()
 
     def flush(self) -> None:
-        for shelf in self._shelves.values():
-            shelf.flush()
+        for kind, shelf in self._shelves.items():
+            try:
+                shelf.flush()
+            except OSError as error:
+                if kind not in _NOTES or error.errno not in _READ_ONLY:
+                    raise files.unwritable(self._folder, error) from error
+                shelf.unflushed = {}
         self._flushed_at, self._unflushed_bytes = time.monotonic(), 0
 
-    def _shelf(self, kind: str) -> "_Shelf":
-        if kind not in self._shelves:
-            self._shelves[kind] = _Shelf(self._root / kind, self._on_damage)
-        return self._shelves[kind]
-
-
-class _Shelf:
-    """One folder of shards, and a sorted index of their keys."""
-
-    def __init__(self, folder: Path, on_damage: OnDamage) -> None:
-        self.unflushed: dict[bytes, bytes] = {}
-        self._folder = folder
-        self._on_damage = on_damage
-        self._shards: list[Path] = []
-        self._reported: set[Path] = set()
-        self._entries = np.empty(0, shards.ENTRY)
-        self._index(sorted(folder.glob("*.arrow")))
-
-    def get(self, key: bytes) -> bytes | None:
-        if key in self.unflushed:
-            return self.unflushed[key]
-        prefix = np.frombuffer(key, "<u8")[0]
-        first, stop = (self._prefixes.searchsorted(prefix, side) for side in ("left", "right"))
-        damage = []
-        for _, number, offset, length in self._entries[first:stop].tolist():
-            try:
-                return shards.read_value(self._shards[number], key, offset, length)
-            except (shards.DamagedShardError, OSError) as error:
-                damage.append((self._shards[number], error))
-        # Once a value has been made again, its damaged copy is no longer news.
-        for path, cause in damage:
-            self._report(path, cause)
-        return None
-
-    def flush(self) -> None:
-        if self.unflushed:
-            self._index([shards.write_shard(self._folder, self.unflushed)])
-            self.unflushed = {}
-
-    def _index(self, paths: list[Path]) -> None:
-        found = [self._entries]
-        for path in paths:
-            try:
-                found.append(shards.list_entries(path, len(self._shards)))
-                self._shards.append(path)
-            except OSError as error:
-                self._report(path, error)
-            except shards.DamagedShardError as error:
-                self._report(path, error)
-                with contextlib.suppress(OSError):
-                    path.unlink()
-        entries = np.concatenate(found)
-        self._entries = entries[np.argsort(entries["prefix"], kind="stable")]
-        self._prefixes = np.ascontiguousarray(self._entries["prefix"])
-
-    def _report(self, path: Path, cause: Exception) -> None:
-        if path not in self._reported:
-            self._reported.add(path)
-            self._on_damage(path, str(cause))
+    def _open(self, kind: str) -> Shelf:
+        shelf = Shelf(self._folder / FORMAT / kind, self._opened, self._on_damage)
+        self._shelves[kind] = shelf
+        return shelf

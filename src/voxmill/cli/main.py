@@ -10,6 +10,8 @@ from typing import Annotated, Any, ClassVar
 import typer
 from typer.core import TyperGroup
 
+from voxmill.cli import cache as cache_commands
+from voxmill.cli.stopping import stoppable
 from voxmill.errors import UsageError, VoxmillError
 
 # Plain help: Rich's takes longer to import than all the rest of `--help`.
@@ -54,6 +56,11 @@ for _name, _group, _help in (
     ("compat", _Compat, "Stand in for a trainer's own preparation script."),
 ):
     app.add_typer(typer.Typer(), name=_name, cls=_group, help=_help, no_args_is_help=True)
+
+_cache = typer.Typer(help="Look into the cache, check it, or make it smaller.", **PLAIN)
+for _command in (cache_commands.info, cache_commands.verify, cache_commands.prune):
+    _cache.command()(_command)
+app.add_typer(_cache, name="cache", no_args_is_help=True)
 
 
 def _show_version(wanted: bool) -> None:
@@ -100,7 +107,8 @@ def main() -> None:
     # A corpus is many small objects and no cycles: the default rate of collection only costs.
     gc.set_threshold(100_000)
     try:
-        app(prog_name="voxmill")
+        with stoppable():
+            app(prog_name="voxmill")
     except (VoxmillError, OSError) as error:
         from voxmill.cli.terminal import show_error
 

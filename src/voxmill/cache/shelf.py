@@ -1,0 +1,142 @@
+"""The values of one kind: those still in memory, and a folder of shards."""
+
+import contextlib
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from voxmill.cache import files
+from voxmill.cache.catalogue import Catalogue
+from voxmill.cache.index import Place
+from voxmill.cache.shards import MAGIC, tag_of, unseal, write_shard
+from voxmill.cache.views import read_at
+from voxmill.dsp.arrays import Array
+
+OnDamage = Callable[[Path, str], None]
+
+_OPEN_SHARDS = 96  # For all shelves together. macOS allows a process 256 files.
+_USE_SECONDS = 600  # How exact the time of a shard's last use is.
+# New shards wait for an index until there are this many of them, or of their entries.
+_RECENT_SHARDS, _RECENT_ENTRIES = 64, 2**15
+_READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+
+
+class OpenShards(dict[str, int]):
+    """File descriptors, by the shard's name."""
+
+    def open(self, folder: str, name: str) -> int:
+        if len(self) >= _OPEN_SHARDS:
+            self.close(next(iter(self)))
+        path = f"{folder}{os.sep}{name}{files.SHARD}"  # A Path would cost more than the opening.
+        descriptor = self[name] = os.open(path, _READING)
+        if time.time() - os.fstat(descriptor).st_mtime > _USE_SECONDS:
+            with contextlib.suppress(OSError):  # For prune, which goes by this time.
+                os.utime(path)
+        return descriptor
+
+    def close(self, name: str) -> None:
+        if name in self:
+            with contextlib.suppress(OSError):
+                os.close(self.pop(name))
+
+    def close_all(self) -> None:
+        for name in list(self):
+            self.close(name)
+
+    __del__ = close_all
+
+
+class Shelf:
+    def __init__(self, folder: Path, opened: OpenShards, on_damage: OnDamage) -> None:
+        self.unflushed: dict[bytes, bytes] = {}
+        self._folder, self._opened = str(folder), opened
+        self._recent: dict[int, Place] = {}
+        self._unindexed: dict[str, Array] = {}
+        self._failed: set[str] = set()
+        reported: set[Path] = set()
+
+        def report(path: Path, cause: str) -> None:
+            if path not in reported:
+                reported.add(path)
+                on_damage(path, cause)
+
+        self._report = report
+        self._catalogue = Catalogue(folder, report)
+
+    def has(self, key: bytes) -> bool:
+        tag = tag_of(key)
+        return key in self.unflushed or tag in self._recent or bool(self._catalogue.find(tag))
+
+    def get(self, key: bytes) -> bytes | None:
+        if key in self.unflushed:
+            return self.unflushed[key]
+        tag = tag_of(key)
+        if (place := self._recent.get(tag)) is None:
+            if not (places := self._catalogue.find(tag)):
+                return None
+            place = places[0]
+        try:
+            if (value := self._read(key, place)) is not None:
+                return value
+        except OSError:
+            self._opened.close(place[0])
+        return self._search(key)
+
+    def flush(self) -> None:
+        if not self.unflushed:
+            return
+        name = files.fresh_name()
+        entries = self._unindexed[name] = write_shard(self._catalogue.path(name), self.unflushed)
+        self._recent |= {tag: (name, at, length) for tag, _, at, length in entries.tolist()}
+        self.unflushed = {}
+        if len(self._unindexed) >= _RECENT_SHARDS or len(self._recent) >= _RECENT_ENTRIES:
+            self.index()
+
+    def index(self) -> None:
+        if self._unindexed:
+            self._catalogue.add(self._unindexed)
+            self._recent, self._unindexed = {}, {}
+
+    def _read(self, key: bytes, place: Place) -> bytes | None:
+        name, offset, length = place
+        if (descriptor := self._opened.get(name)) is None:
+            descriptor = self._opened.open(self._folder, name)
+        return unseal(key, read_at(descriptor, length, offset))
+
+    def _search(self, key: bytes) -> bytes | None:
+        """Try every copy, and any shard that has taken the place of one."""
+        self.index()
+        tried: dict[Place, str] = {}
+        while places := [
+            p for p in self._catalogue.find(tag_of(key), every=True) if p not in tried
+        ]:
+            place, name = places[0], places[0][0]
+            try:
+                if (value := self._read(key, place)) is not None:
+                    return value
+                tried[place] = self._diagnose(name)
+            except OSError as error:
+                tried[place] = str(error)
+                self._opened.close(name)
+                if files.has_vanished(error):
+                    self._catalogue.lose(name)
+                # After any error: Windows calls a file that is being deleted forbidden, not gone.
+                if name not in self._failed:
+                    self._failed.add(name)
+                    self._catalogue.look_again()
+        # Once a value has been made again, its damaged copy is no longer news.
+        for (name, _, _), cause in tried.items():
+            self._report(self._catalogue.path(name), cause)
+        return None
+
+    def _diagnose(self, name: str) -> str:
+        """Why a value was bad. A shard that has lost its end is given up whole."""
+        descriptor = self._opened[name]
+        end = max(0, os.fstat(descriptor).st_size - len(MAGIC))
+        if read_at(descriptor, len(MAGIC), end) == MAGIC:
+            return "a value fails its checksum"
+        self._opened.close(name)
+        self._catalogue.lose(name)
+        files.remove(self._catalogue.path(name))
+        return "a shard is cut short"

@@ -1,0 +1,78 @@
+"""What a cache holds, and whether it is intact. Nothing here changes it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from voxmill.cache import files, shards
+from voxmill.cache.catalogue import Catalogue, open_index
+from voxmill.cache.index import DamagedIndexError
+from voxmill.cache.store import FORMAT
+
+
+class Holding(NamedTuple):
+    entries: int
+    shards: int
+    bytes: int
+    """Of the shards and their indexes."""
+
+
+class Finding(NamedTuple):
+    path: Path
+    damage: str | None
+
+
+def shelves(cache: Path) -> list[Path]:
+    root = cache / FORMAT
+    return sorted(path for path in root.iterdir() if path.is_dir()) if root.is_dir() else []
+
+
+def read_catalogue(shelf: Path) -> Catalogue:
+    return Catalogue(shelf, lambda _path, _cause: None, writes=False)
+
+
+def holdings(cache: Path) -> dict[str, Holding]:
+    """By step."""
+    found = {}
+    for shelf in shelves(cache):
+        if stats := files.stats(shelf, files.SHARD):
+            indexes = files.stats(shelf / files.INDEX_FOLDER, files.INDEX)
+            size = sum(stat.st_size for stat in (stats | indexes).values())
+            entries = sum(read_catalogue(shelf).counts().values())
+            found[shelf.name] = Holding(entries, len(stats), size)
+    return found
+
+
+def verify(cache: Path) -> Iterator[Finding]:
+    for shelf in shelves(cache):
+        yield from check_shards(shelf)
+        yield from check_indexes(shelf)
+
+
+def check_shards(shelf: Path) -> Iterator[Finding]:
+    for path in files.stats(shelf, files.SHARD):
+        try:
+            intact, bad = shards.read_shard(path)
+        except shards.ForeignFileError:
+            continue
+        except shards.DamagedShardError as error:
+            yield Finding(path, f"it is no longer a shard ({error})")
+        except OSError as error:
+            if not files.has_vanished(error):
+                yield Finding(path, f"it cannot be read ({error.strerror})")
+        else:
+            failing = f"{bad} of {bad + len(intact)} values fail their checksum"
+            yield Finding(path, failing if bad else None)
+
+
+def check_indexes(shelf: Path) -> Iterator[Finding]:
+    for path in files.stats(shelf / files.INDEX_FOLDER, files.INDEX):
+        damage = None
+        try:
+            open_index(path).check()
+        except DamagedIndexError:
+            damage = "the index fails its checksum"
+        except OSError as error:
+            damage = f"it cannot be read ({error.strerror})"
+        if path.exists():  # Or a running job has merged it away.
+            yield Finding(path, damage)

@@ -1,0 +1,104 @@
+"""`voxmill cache`. The work is imported only when it is asked for, so that help stays quick."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from voxmill.cli.units import parse_age, parse_size, show_size
+from voxmill.errors import UsageError
+
+_Folder = Annotated[
+    Path | None, typer.Option(help="The cache folder [default: VOXMILL_CACHE, or your own].")
+]
+_REASONS = {
+    "old": "not used for that long",
+    "over-size": "over the size",
+    "damaged": "damaged",
+    "abandoned": "left unfinished",
+    "compacted": "compacted",
+}
+
+
+def info(
+    cache: _Folder = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Show the folder, and each step's entries, shards and bytes."""
+    from voxmill.cache.survey import Holding, holdings
+
+    steps = holdings(folder := _folder(cache))
+    total = Holding(*map(sum, zip(Holding(0, 0, 0), *steps.values(), strict=True)))
+    if as_json:
+        listed = {name: held._asdict() for name, held in steps.items()}
+        typer.echo(
+            json.dumps({"folder": str(folder), **total._asdict(), "steps": listed}, indent=2)
+        )
+        return
+    width = max(map(len, ["Total", *steps]))
+    typer.echo(f"Cache: {folder}\n{'Step':<{width}} {'Entries':>13} {'Shards':>9} {'Size':>10}")
+    for name, (entries, shards, size) in [*steps.items(), ("Total", total)]:
+        typer.echo(f"{name:<{width}} {entries:>13,} {shards:>9,} {show_size(size):>10}")
+
+
+def verify(cache: _Folder = None) -> None:
+    """Check every checksum. Exits 1 if anything is damaged."""
+    from voxmill.cache import survey
+
+    checked = damaged = 0
+    for path, damage in survey.verify(folder := _folder(cache)):
+        checked += 1
+        if damage:
+            damaged += 1
+            typer.echo(f"{path}: {damage}.")
+    typer.echo(f"Checked {_files(checked)} in {folder}: {damaged or 'none'} damaged.")
+    if damaged:
+        typer.echo("`voxmill cache prune` removes what is damaged and keeps the rest.")
+        raise typer.Exit(1)
+
+
+def prune(
+    cache: _Folder = None,
+    older_than: Annotated[
+        str | None, typer.Option(metavar="AGE", help="Remove what was last used before, as in 30d.")
+    ] = None,
+    max_size: Annotated[
+        str | None,
+        typer.Option(metavar="SIZE", help="Remove the longest unused, down to a size like 20GB."),
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
+) -> None:
+    """Compact, and remove what is damaged or over a limit. Safe beside a running job."""
+    from voxmill.cache.pruning import Pruning
+
+    seconds = None if older_than is None else parse_age("--older-than", older_than)
+    size = None if max_size is None else parse_size("--max-size", max_size)
+    pruning = Pruning(_folder(cache), dry_run)
+    pruning.run(seconds, size)
+    removed, wrote = ("Would remove", "Would write") if dry_run else ("Removed", "Wrote")
+    for reason, count in pruning.removed.items():
+        freed = show_size(pruning.removed_bytes[reason])
+        typer.echo(f"{removed} {_files(count)} ({freed}): {_REASONS[reason]}.")
+    if pruning.written:
+        typer.echo(f"{wrote} {_files(pruning.written)} in place of those compacted or damaged.")
+    if pruning.stuck:
+        typer.echo(
+            f"Could not remove {_files(len(pruning.stuck))}, such as {pruning.stuck[0]}. "
+            "Prune again when no job is running, or check the folder's permissions."
+        )
+    elif not pruning.removed:
+        typer.echo(f"Nothing to prune in {pruning.cache}.")
+
+
+def _folder(given: Path | None) -> Path:
+    from voxmill.cache.store import default_folder
+
+    folder = given or default_folder()
+    if folder.is_file():
+        raise UsageError(f"--cache: {folder} is a file. Name the cache's folder.")
+    return folder.absolute()
+
+
+def _files(count: int) -> str:
+    return f"{count:,} file{'s' * (count != 1)}"
