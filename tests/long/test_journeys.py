@@ -48,7 +48,7 @@ def test_cue_edges_move_to_the_pauses(reading, tmp_path, errors):
     assert [clip["text"] for clip in clips.values()] == [text for *_, text in reading.parts]
     for (start, end), (a, b, _) in zip(spans(clips).values(), reading.parts, strict=True):
         assert a - 0.3 <= start <= a + 0.01 and b - 0.1 <= end <= b + 0.3
-    assert not report.warnings
+    assert codes(report.warnings) == ["cues-moved"] * (errors[0] > 1)
 
 
 def test_cues_that_break_inside_speech_are_flagged_or_joined(shared, tmp_path):

@@ -17,6 +17,7 @@ from voxmill.pipeline.pool import ProcessPool, with_threads
 
 _SEEKABLE = (".wav", ".flac")
 _NEAR_THE_START = 10.0  # Seconds. Up to here, decoding twice costs less than the detour.
+_LARGE = 2**24  # Bytes. Even opening such a file is dear: a video's index is 10 MB an hour.
 
 
 class Readers:
@@ -38,7 +39,7 @@ class Readers:
         """A function that waits for the jobs with their sound; None if none of them needs this."""
         spans: dict[str, dict[int, Span]] = {}
         for place, job in enumerate(jobs):
-            if job.audio and _is_far_in(job.audio) and _needs_sound(job):
+            if job.audio and _is_part(job.audio) and _needs_sound(job):
                 spans.setdefault(job.audio.path, {})[place] = job.audio
         started = [(own, self._lane(path).decode([*own.values()])) for path, own in spans.items()]
 
@@ -54,8 +55,9 @@ class Readers:
         return self._lanes[int(uniform(path) * len(self._lanes))]
 
 
-def _is_far_in(span: Span) -> bool:
-    return span.start > _NEAR_THE_START and not span.path.lower().endswith(_SEEKABLE)
+def _is_part(span: Span) -> bool:
+    is_of_long = span.start > _NEAR_THE_START or bool(span.duration and span.stamp.size > _LARGE)
+    return is_of_long and not span.path.lower().endswith(_SEEKABLE)
 
 
 def _needs_sound(job: Job) -> bool:

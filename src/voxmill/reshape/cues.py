@@ -49,8 +49,8 @@ def cue_pieces(whole: Clip, gaps: Array, seconds: float, lengths: Lengths | None
 
 
 def _as_it_is(whole: Clip, cue: Cue, seconds: float) -> Clip:
-    clip = piece(whole, cue.start, max(cue.start, cue.end), *cue.faults)
-    audio = clip.audio if cue.start < cue.end <= seconds else None
+    clip = piece(whole, cue.start, end := max(cue.start, min(cue.end, seconds)), *cue.faults)
+    audio = clip.audio if cue.start < end else None
     return replace(clip, source=cue.source, texts=(cue.text,) * bool(cue.text), audio=audio)
 
 
@@ -62,6 +62,10 @@ def _snapped(cues: Sequence[Cue], gaps: Array) -> Iterator[tuple[Cue, int, int]]
     edges += (shift := _lag(edges, gaps[~gaps["is_forced"]]))
     adjoins = np.flatnonzero(edges[1:, 0] - edges[:-1, 1] < _ADJOINING)
     edges[adjoins, 1] = edges[adjoins + 1, 0] = (edges[adjoins, 1] + edges[adjoins + 1, 0]) / 2
+    if abs(shift) > _REACH:
+        message = f"All the subtitles were moved by {shift:+.2f} s, where they fit the pauses."
+        moved = Fault("cues-moved", message, rejects=False)
+        cues = [replace(cues[0], faults=(*cues[0].faults, moved)), *cues[1:]]
     last = 0
     for cue, (start, end) in zip(cues, edges.tolist(), strict=True):
         first = max(last, _nearest(gaps, start))

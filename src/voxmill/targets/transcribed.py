@@ -16,6 +16,7 @@ from voxmill.steps.model import Precision
 from voxmill.steps.phonemes import Phonemize, phoneme_faults
 from voxmill.targets.base import Target
 
+CUT_IT = "Cut it, as --slice does."
 MISSING_TEXT = "It has no transcript. Add one, use --transcribe, or see --text-extension."
 
 

@@ -7,7 +7,7 @@ from voxmill.formats.gpt_sovits import RATE, Version
 from voxmill.steps.hubert import count_frames
 from voxmill.steps.levelling import OVERFLOW_PEAK
 from voxmill.targets.gpt_sovits.options import SovitsOptions
-from voxmill.targets.transcribed import rate_faults
+from voxmill.targets.transcribed import CUT_IT, rate_faults
 
 TOKEN_RATE, _TOKENS_PER_PHONE = 25, 2.5
 _LOUDEST_PEAK = 2.2
@@ -70,4 +70,4 @@ def _too_short(clip: Clip) -> Fault:
 
 def _too_long(clip: Clip, most: float, whose: str) -> Fault:
     seconds = clip.measured["seconds"]
-    return Fault("too-long", f"It lasts {seconds:.2f} s, over the {most:g} s of {whose}. Cut it.")
+    return Fault("too-long", f"It lasts {seconds:.2f} s, over the {most:g} s of {whose}. {CUT_IT}")

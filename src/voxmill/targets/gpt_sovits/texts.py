@@ -20,7 +20,7 @@ def ready(clip: Clip, version: Version) -> Clip:
     known = OWN_LANGUAGES if version == "v1" else _LANGUAGES
     if language not in known:
         found = f"Its language is {clip.language!r}" if language else "It has no language"
-        fix = "Correct the tag." if language else "Name it with --language."
+        fix = "If that is wrong, correct the tag." if language else "Name it with --language."
         message = f"{found}, and {version} knows {', '.join(known)}. {fix}"
         return replace(clip, faults=(*clip.faults, Fault("unsupported-language", message)))
     text, changes, deleted = mend(clip.texts[0], language)

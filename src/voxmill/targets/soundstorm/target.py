@@ -13,7 +13,9 @@ import numpy as np
 from voxmill.audio.sound import AudioFormat, resampled_length
 from voxmill.corpus.chance import uniform
 from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.grouping import sorted_rows
 from voxmill.corpus.ledger import Ledger
+from voxmill.corpus.lookup import ById
 from voxmill.corpus.split import split_corpus
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError
@@ -35,7 +37,7 @@ from voxmill.targets.base import Item, Request
 from voxmill.targets.folder import OutputFolder
 from voxmill.targets.soundstorm.centres import draw_sample, fit_centres
 from voxmill.targets.soundstorm.options import SoundStormOptions
-from voxmill.targets.transcribed import Transcribed, is_sound, mended, rate_faults
+from voxmill.targets.transcribed import CUT_IT, Transcribed, is_sound, mended, rate_faults
 
 _LAYER = 9
 _NAMED_LAYER = re.compile(r"(?:^|_)L(\d+)_km\d")
@@ -117,7 +119,7 @@ class SoundStorm(Transcribed):
             return
         options, seconds = self.options, self.frames(clip) / FRAME_RATE
         if seconds > (most := options.s1_max_seconds):
-            yield Fault("too-long", f"It lasts {seconds:.2f} s, and S1 takes {most} s. Cut it.")
+            yield Fault("too-long", f"It lasts {seconds:.2f} s, and S1 takes {most} s. {CUT_IT}")
         else:
             count = count_ids(" ".join(clip.phonemes))
             yield from rate_faults(
@@ -128,9 +130,10 @@ class SoundStorm(Transcribed):
         return "".join(clip.phonemes)
 
     def arrange(self, corpus: Corpus) -> Corpus:
-        ids, options = corpus.column("id"), self.options
+        ids, options = corpus.stream("id"), self.options
         splits = split_corpus(corpus, options.valid_share, self.ledger)
-        self._shards = {i: self._shard(i, split) for i, split in zip(ids, splits, strict=True)}
+        self._shards = ById(ids, map(self._shard, ids, splits))
+        del splits
         self._by_stage = self.count_by_stage(corpus)
         if options.acoustic and (options.nshard or 1) > 1:
             message = (
@@ -138,8 +141,8 @@ class SoundStorm(Transcribed):
                 "one. Use fewer shards if that matters."
             )
             self.ledger.warn("partly-dropped", message)
-        shards = list(self._shards.values())
-        return corpus.take(sorted(range(len(ids)), key=lambda row: (shards[row], ids[row])))
+        keys = ((own.split, own.subset, own.suffix, i) for i in ids for own in [self._shards[i]])
+        return corpus.take(sorted_rows(keys))
 
     def _shard(self, clip_id: str, split: str) -> Shard:
         split, count = "dev" if split == "valid" else split, self.options.nshard
