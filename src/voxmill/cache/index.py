@@ -80,7 +80,7 @@ class Index:
             bucket = view[start : start + length]
         except (OSError, struct.error):  # On NFS, another machine has removed the file.
             raise DamagedIndexError(self.path) from None
-        if xxh3_64_intdigest(bucket, start + number) != checksum:
+        if xxh3_64_intdigest(bucket, start + number) != checksum or len(bucket) != length:
             raise DamagedIndexError(self.path)
         return bucket
 
