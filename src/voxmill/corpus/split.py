@@ -1,18 +1,23 @@
 """Train, validation and test."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from voxmill.corpus.chance import uniform
+from voxmill.corpus.grouping import first_rows, numbered
 from voxmill.corpus.ledger import Ledger
-from voxmill.corpus.table import Corpus
+from voxmill.corpus.table import Column, Corpus
 from voxmill.errors import UsageError
 
 VALID_SHARE = 0.01
 QUALIFIER = "::"
 """Follows a source's name in an id that two sources use. Only what comes after it is hashed."""
 
-_ORDER = ("train", "valid", "test")
+_RANKED = ("", "train", "valid", "test")  # Copies share the first of the splits that they had.
+_NONE, _TRAIN, _VALID = range(3)
 _NAMES = {"train": "train", "dev": "valid", "val": "valid", "test": "test", "eval": "test"}
 _NAMED = re.compile(r"(train|dev|val|test|eval)(ing|id|idation)?($|[-_.\d])")
 
@@ -34,43 +39,56 @@ def split_chance(clip_id: str) -> float:
 
 
 def split_corpus(corpus: Corpus, share: float, ledger: Ledger) -> list[str]:
-    """Each clip's split. Copies of a take count as one clip, so that none validates on another."""
-    ids, given = corpus.column("id"), corpus.column("split")
-    if not any(takes := corpus.column("take")):
-        return assign_splits(ids, given, share, ledger)
-    keys = [take or own for take, own in zip(takes, ids, strict=True)]
-    stated: dict[str, set[str]] = {}
-    for key, split in zip(keys, given, strict=True):
-        stated.setdefault(key, set()).update(filter(None, [split]))
-    if torn := [key for key, splits in stated.items() if len(splits) > 1]:
-        message = f"Copies of {', '.join(torn[:10])} were in several splits, and now share one."
-        ledger.warn("split-ignored", message)
-    agreed = [min(splits, key=_ORDER.index, default="") for splits in stated.values()]
-    chosen = dict(zip(stated, assign_splits(list(stated), agreed, share, ledger), strict=True))
-    return list(map(chosen.__getitem__, keys))
+    """Each clip's split. Copies of a take count as one clip, so that none validates on another.
+
+    The list refers to the same few strings throughout, so it takes 8 bytes a clip.
+    """
+    if not any(corpus.stream("take")):
+        return assign_splits(corpus.stream("id"), corpus.stream("split"), share, ledger)
+    firsts = first_rows(_takes(corpus))
+    is_first = firsts == np.arange(len(firsts), dtype=np.uint32)
+    takes, take_of = _takes(corpus.take(np.flatnonzero(is_first))), is_first.cumsum()[firsts] - 1
+    del firsts
+    names, given = numbered(corpus.stream("split"), _RANKED)
+    stated = np.zeros((len(names), len(takes)), bool)
+    stated[given, take_of] = True
+    stated[_NONE] = False
+    if len(torn := np.flatnonzero(stated.sum(axis=0, dtype=np.uint8) > 1)):
+        some = ", ".join(map(takes.__getitem__, torn[:10].tolist()))
+        ledger.warn("split-ignored", f"Copies of {some} were in several splits, and now share one.")
+    agreed = map(names.__getitem__, stated.argmax(axis=0).astype(given.dtype).data)
+    return list(map(assign_splits(takes, agreed, share, ledger).__getitem__, take_of.data))
 
 
 def assign_splits(
-    ids: Sequence[str], given: Sequence[str], share: float, ledger: Ledger
+    ids: Sequence[str], given: Iterable[str], share: float, ledger: Ledger
 ) -> list[str]:
     """The `given` split of each clip, or one that follows from its id alone.
 
     So adding clips moves no old one, except the one that stood in for an empty split.
     """
-    if ids and all(given) and "train" not in given:
+    names, splits = numbered(given, _RANKED)
+    if ids and splits.all() and _TRAIN not in splits:
         message = "The sources put no clip in training, so the clips were split by their ids."
         ledger.warn("split-ignored", message)
-        given = [""] * len(ids)
-    chances = list(map(split_chance, ids))
-    splits = [
-        split or ("valid" if chance < share else "train")
-        for split, chance in zip(given, chances, strict=True)
-    ]
-    for empty, other in (("train", "valid"), ("valid", "train")):
-        donors = [row for row, split in enumerate(splits) if split == other]
-        if empty not in splits and share and len(donors) > (empty == "valid"):
-            row = min(donors, key=lambda row: (bool(given[row]), chances[row]))
-            splits[row] = empty
-            if given[row]:
-                ledger.warn("split-filled", f"{ids[row]} was moved to {empty}, which was empty.")
-    return splits
+        splits[:] = _NONE
+    is_free = splits == _NONE
+    splits[is_free] = _TRAIN
+    if share:
+        chances = np.fromiter(map(split_chance, ids), np.float64, len(ids))
+        splits[is_free & (chances < share)] = _VALID
+        for empty, other in ((_TRAIN, _VALID), (_VALID, _TRAIN)):
+            donors = splits == other
+            if empty not in splits and donors.sum() > (empty == _VALID):
+                free = donors & is_free
+                row = int(np.where(free if free.any() else donors, chances, np.inf).argmin())
+                splits[row] = empty
+                if not is_free[row]:
+                    message = f"{ids[row]} was moved to {names[empty]}, which was empty."
+                    ledger.warn("split-filled", message)
+    return list(map(names.__getitem__, splits.data))
+
+
+def _takes(corpus: Corpus) -> Column:
+    """A clip with no copies is a take of its own."""
+    return replace(corpus.stream("take", "id"), value=lambda clip: clip.take or clip.id)

@@ -1,58 +1,135 @@
 """The corpus: clips packed end to end, so that a million clips are not a million objects.
 
 They are rows of MessagePack. Arrow columns hold as little, but take twenty times as long to
-turn back into clips, and every pass does that.
+turn back into clips, and every pass does that. A large corpus lies in a temporary file, which
+leaves 12 bytes a clip in memory, and 4 for each further view.
 """
 
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import chain, pairwise
+from operator import attrgetter
+from types import GenericAlias
 from typing import Any, Self, TypeVar
 
 import msgspec
+import numpy as np
 
 from voxmill.corpus.clip import Clip
+from voxmill.corpus.spool import Spool
+from voxmill.dsp.arrays import Array
 
 _Row = TypeVar("_Row")
+_BLOCK_ROWS, _BLOCK_BYTES = 1024, 2**20
+_WRITTEN_BYTES = 2**16
+_DECODED_ROWS = 32  # More objects at once would wake the garbage collector.
+_SKIPPED_BYTES = 2048  # To read past this much costs less than another call.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Corpus:
     """An immutable sequence of clips."""
 
-    _packed: memoryview
-    _starts: Sequence[int]
-    _ends: Sequence[int]
+    _packed: Spool
+    _bounds: Array
+    _rows: Array
 
     @classmethod
     def of(cls, clips: Iterable[Clip]) -> Self:
-        packed, bounds, encoder = bytearray(), array("q", [0]), msgspec.msgpack.Encoder()
+        packed, bounds, encode = Spool(), array("q", [0]), msgspec.msgpack.Encoder().encode_into
+        block, before = bytearray(), 0
         for clip in clips:
-            encoder.encode_into(clip, packed, -1)
-            bounds.append(len(packed))
-        return cls(memoryview(packed), bounds[:-1], bounds[1:])
+            encode(clip, block, -1)
+            bounds.append(before + (size := len(block)))
+            if size > _WRITTEN_BYTES:
+                block, before = bytearray(), packed.append(block)
+        packed.append(block)
+        packed.flush()
+        rows = np.arange(len(bounds) - 1, dtype=np.uint32)
+        return cls(packed, np.frombuffer(bounds, np.int64), rows)
 
     def __len__(self) -> int:
-        return len(self._starts)
+        return len(self._rows)
 
     def __iter__(self) -> Iterator[Clip]:
         return self.rows(Clip)
 
     def column(self, name: str) -> list[Any]:
-        """One field of every clip, which is cheaper than the clips."""
-        (field,) = (field for field in msgspec.structs.fields(Clip) if field.name == name)
-        default = None if field.required else getattr(Clip(id="", source=""), name)
-        projection = msgspec.defstruct("Projection", [(name, field.type, default)])
-        return [getattr(row, name) for row in self.rows(projection)]
+        """One field of every clip, all in memory. For a large corpus there is `stream`."""
+        return list(self.stream(name))
 
-    def take(self, rows: Sequence[int]) -> Self:
+    def stream(self, *names: str) -> "Column":
+        """One field of every clip, or a tuple of several, which is cheaper than the clips."""
+        return Column(self, _projection(names), attrgetter(*names))
+
+    def take(self, rows: Sequence[int] | Array) -> Self:
         """Those rows, in that order. No clip is copied."""
-        starts, ends = (
-            array("q", (own[row] for row in rows)) for own in (self._starts, self._ends)
-        )
-        return type(self)(self._packed, starts, ends)
+        if isinstance(rows, range):
+            rows = np.arange(rows.start, rows.stop, rows.step)
+        chosen = self._rows[np.asarray(rows)] if len(rows) else self._rows[:0].copy()
+        return type(self)(self._packed, self._bounds, chosen)
 
     def rows(self, kind: type[_Row]) -> Iterator[_Row]:
         """As a struct with some of a clip's fields."""
-        pieces = map(self._packed.__getitem__, map(slice, self._starts, self._ends))
-        return map(msgspec.msgpack.Decoder(kind).decode, pieces)
+        decode = msgspec.msgpack.Decoder(GenericAlias(list, kind)).decode
+        starts = range(0, len(self), _BLOCK_ROWS)
+        blocks = (self._blocks(self._rows[start : start + _BLOCK_ROWS]) for start in starts)
+        return chain.from_iterable(map(decode, chain.from_iterable(blocks)))
+
+    def _blocks(self, rows: Array) -> Iterator[bytes]:
+        """The rows as MessagePack arrays, since one call decodes many faster than one each."""
+        starts, ends, read = self._bounds[rows], self._bounds[rows + 1], self._packed.read
+        places = np.append(0, (ends - starts).cumsum())
+        size, first, last = int(places[-1]), int(starts.min()), int(ends.max())
+        if size > _BLOCK_BYTES and len(rows) > 1:
+            for half in np.array_split(rows, 2):
+                yield from self._blocks(half)
+            return
+        if (starts[1:] == ends[:-1]).all():
+            content = read(first, last)
+        elif last - first <= size + _SKIPPED_BYTES * len(rows):
+            spans = map(slice, (starts - first).tolist(), (ends - first).tolist())
+            content = b"".join(map(read(first, last).__getitem__, spans))
+        else:
+            content = self._packed.gather(starts.tolist(), ends.tolist())
+        cuts = [*places[:-1:_DECODED_ROWS].tolist(), size]
+        for done, (start, end) in zip(
+            range(0, len(rows), _DECODED_ROWS), pairwise(cuts), strict=True
+        ):
+            yield array_header(min(_DECODED_ROWS, len(rows) - done)) + content[start:end]
+
+
+def array_header(count: int) -> bytes:
+    """Makes a MessagePack array of that many values which follow it."""
+    return b"\xdc" + count.to_bytes(2)
+
+
+@dataclass(frozen=True, eq=False)
+class Column(Sequence[Any]):
+    """A value for each clip, read afresh on each use. It is quick to iterate, and slow to index."""
+
+    corpus: Corpus
+    kind: type[Any]
+    value: Callable[[Any], Any]
+
+    def __len__(self) -> int:
+        return len(self.corpus)
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.value, self.corpus.rows(self.kind))
+
+    def __getitem__(self, place: int | slice) -> Any:
+        rows = range(len(self))[place]
+        part = self.corpus.take([rows] if isinstance(rows, int) else rows)
+        values = list(Column(part, self.kind, self.value))
+        return values[0] if isinstance(rows, int) else values
+
+
+@cache
+def _projection(names: tuple[str, ...]) -> type[Any]:
+    types = {field.name: field.type for field in msgspec.structs.fields(Clip)}
+    blank = Clip(id="", source="")
+    fields = [(name, types[name], getattr(blank, name)) for name in names]
+    return msgspec.defstruct("Projection", fields, gc=False)

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator
 
+from voxmill.corpus.grouping import are_repeated
 from voxmill.hashing import digest
 
 _REFUSED = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^\.|[. ]$')
@@ -21,21 +21,22 @@ def is_portable(path: str) -> bool:
 
 def portable_stems(ids: Collection[str]) -> dict[str, str]:
     """A stem per id, distinct even where case is ignored: the id itself, wherever that will do."""
-    return portable_names({name: name for name in ids})
+    names = dict.fromkeys(ids)
+    clashes = find_clashes(names)
+    return {name: portable_name(name, name, own) for name, own in zip(names, clashes, strict=True)}
 
 
-def portable_names(wishes: Mapping[str, str], ending: str = "") -> dict[str, str]:
-    """For each id the name wished for, if that will do, or else one made of the id and `ending`."""
-    spellings = Counter(map(_folded, wishes.values()))
-    names = {}
-    for name, wish in wishes.items():
-        fits = "/" not in wish and is_portable(wish) and len(wish.encode()) <= _LONGEST
-        if fits and spellings[_folded(wish)] == 1:
-            names[name] = wish
-        else:
-            readable = plain_name(name).encode()[: _LONGEST - 13]
-            names[name] = f"{readable.decode(errors='ignore')}-{digest(name)[:6].hex()}{ending}"
-    return names
+def find_clashes(wishes: Iterable[str]) -> Iterator[bool]:
+    """For each name, whether some file system would take another of them for it."""
+    return map(bool, are_repeated(map(_folded, wishes)).data)
+
+
+def portable_name(name: str, wish: str, clashes: bool, ending: str = "") -> str:
+    """The name wished for, if that will do, or else one made of the id `name` and `ending`."""
+    if not clashes and "/" not in wish and is_portable(wish) and len(wish.encode()) <= _LONGEST:
+        return wish
+    readable = plain_name(name).encode()[: _LONGEST - 13]
+    return f"{readable.decode(errors='ignore')}-{digest(name)[:6].hex()}{ending}"
 
 
 def plain_name(name: str) -> str:

@@ -138,7 +138,7 @@ class PackedWriter:
         self._speakers.append(self._speaker_ids[speaker])
         self._splits.append(SPLITS.index(split))
 
-    def _put(self, file: IO[bytes], content: bytes) -> None:
+    def _put(self, file: IO[bytes], content: bytes | memoryview) -> None:
         self._hash.update(content)
         file.write(content)
 
@@ -151,7 +151,7 @@ class PackedWriter:
             header[name] = {"dtype": _NAMES[dtype], "shape": list(shape), "data_offsets": ends[-2:]}
 
         def put(name: str, values: Array) -> None:
-            self._put(self._file, values.tobytes())
+            self._put(self._file, values.data)
             close_tensor(name, values.dtype, values.shape)
 
         def copy(name: str, spooled: IO[bytes], dtype: np.dtype[Any]) -> None:

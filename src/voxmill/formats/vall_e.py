@@ -1,8 +1,8 @@
 """What enhuiz/vall-e makes of a folder of `.qnt.pt` and `.phn.txt` files."""
 
 import random
-from collections.abc import Iterable
-from typing import TypeVar
+from collections.abc import Iterable, MutableSequence
+from typing import Any, TypeVar
 
 CODES, PHONES = ".qnt.pt", ".phn.txt"
 TEST_MARK = ".asr.txt"
@@ -19,6 +19,11 @@ def is_codes(path: str | None) -> bool:
 def split(paths: Iterable[_Path]) -> tuple[list[_Path], list[_Path]]:
     """The trainer's own split of one speaker's files, into training and validation."""
     shuffled = sorted(paths)
-    random.Random(0).shuffle(shuffled)
-    count = round(len(shuffled) * 0.95)
+    count = shuffle(shuffled)
     return shuffled[:count], shuffled[count:]
+
+
+def shuffle(files: MutableSequence[Any]) -> int:
+    """Put one speaker's sorted files in the trainer's order. Says how many of the first train."""
+    random.Random(0).shuffle(files)
+    return round(len(files) * 0.95)

@@ -1,17 +1,19 @@
 """The report of a run, and its files."""
 
 import json
-from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from voxmill.corpus.ledger import Entry
+from voxmill.corpus.entries import Entries, Fields
 
 VERSION = 1
 MAX_LISTED = 10_000
 """Beyond this many entries, the lists move from the JSON file to a Parquet file beside it."""
+_BATCH = 2**14
+_LISTS, _FIELDS = ("rejected", "warnings"), ("id", "code", "message", "source", "also")
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,9 @@ class Report:
     """Whether the output folder now holds this run's data."""
     clips_in: int
     kept: int
-    rejected: list[Entry]
-    warnings: list[Entry]
+    rejected: Entries
+    warnings: Entries
+    """Both read like lists. Long ones lie in a temporary file for as long as they are kept."""
     steps: dict[str, dict[str, int]]
     """For each cached step, how often it was `computed` and how often it was `cached`."""
     summary: Mapping[str, Any]
@@ -36,23 +39,62 @@ class Report:
 def write_report(report: Report, stage: Callable[[str], Path]) -> None:
     """`stage` says where a file of a given name is to be written."""
     stem, moved = report.path.stem, {}
-    lists = {"rejected": report.rejected, "warnings": report.warnings}
-    if sum(map(len, lists.values())) > MAX_LISTED:
-        import pyarrow as pa
-        import pyarrow.parquet
-
-        rows = [{"list": kind} | asdict(entry) for kind in lists for entry in lists[kind]]
+    if len(report.rejected) + len(report.warnings) > MAX_LISTED:
         moved = {"rejected": [], "warnings": [], "entries_file": f"{stem}.parquet"}
-        pyarrow.parquet.write_table(pa.Table.from_pylist(rows), stage(f"{stem}.parquet"))
+        _write_parquet(report, stage(f"{stem}.parquet"))
     stage(f"{stem}.json").write_bytes(report_json(report, **moved))
 
 
 def report_json(report: Report, **instead: object) -> bytes:
+    return b"".join(json_pieces(report, **instead))
+
+
+def json_pieces(report: Report, **instead: object) -> Iterator[bytes]:
+    """The report as JSON, a few entries at a time."""
     document: dict[str, Any] = {"version": VERSION} | vars(report)
     del document["path"]
-    document["counts"] = {
-        kind: dict(Counter(entry.code for entry in document[kind]))
-        for kind in ("rejected", "warnings")
-    }
-    text = json.dumps(document | instead, default=asdict, ensure_ascii=False, indent=1)
-    return f"{text}\n".encode(errors="backslashreplace")
+    document["counts"] = {kind: dict(document[kind].counts) for kind in _LISTS}
+    opening = b"{"
+    for key, value in (document | instead).items():
+        if isinstance(value, Entries) and value:
+            yield opening + f'\n "{key}": ['.encode()
+            for number, batch in enumerate(_batches(value)):
+                listed = [dict(zip(_FIELDS, fields, strict=True)) for fields in batch]
+                yield b"," * bool(number) + _inside(listed).replace(b"\n", b"\n ")
+            yield b"\n ]"
+        else:
+            yield opening + _inside({key: [] if isinstance(value, Entries) else value})
+        opening = b","
+    yield b"\n}\n"
+
+
+def _inside(container: object) -> bytes:
+    """Its JSON, less the brackets and the last line break."""
+    text = json.dumps(container, default=asdict, ensure_ascii=False, indent=1)
+    return text[1:-2].encode(errors="backslashreplace")
+
+
+def _batches(entries: Entries) -> Iterator[list[Fields]]:
+    fields = entries.fields()
+    while batch := list(islice(fields, _BATCH)):
+        yield batch
+
+
+def _write_parquet(report: Report, path: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet
+
+    def strings(texts: Sequence[str]) -> Any:
+        try:
+            return pa.array(texts, pa.string())
+        except UnicodeEncodeError:  # A file name that is not UTF-8.
+            return pa.array([text.encode(errors="backslashreplace") for text in texts], pa.string())
+
+    kinds = dict.fromkeys(("list", *_FIELDS), pa.string()) | {"also": pa.list_(pa.string())}
+    schema = pa.schema(kinds)
+    with path.open("wb") as file, pyarrow.parquet.ParquetWriter(file, schema) as writer:
+        for kind in _LISTS:
+            for batch in _batches(getattr(report, kind)):
+                *texts, also = zip(*batch, strict=True)
+                columns = [*map(strings, ([kind] * len(batch), *texts)), also]
+                writer.write_batch(pa.record_batch(columns, schema=schema))

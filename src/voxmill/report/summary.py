@@ -1,9 +1,9 @@
 """The report in a few lines, for a terminal."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from voxmill.corpus.ledger import Entry
+from voxmill.corpus.entries import Entries
 from voxmill.report.account import Report
 
 _EXAMPLES = 3  # Of each code.
@@ -82,16 +82,13 @@ def _stages(report: Report) -> Iterator[str]:
         yield f"Will train: {', '.join(f'{name} on {n} clips' for name, n in stages.items())}"
 
 
-def _entries(title: str, entries: Sequence[Entry]) -> Iterator[str]:
-    by_code: dict[str, list[Entry]] = {}
-    for entry in entries:
-        by_code.setdefault(entry.code, []).append(entry)
-    for code, group in by_code.items():
-        yield f"{title}: {code} ({len(group)})"
-        for entry in group[:_EXAMPLES]:
+def _entries(title: str, entries: Entries) -> Iterator[str]:
+    for code, examples in entries.examples.items():
+        yield f"{title}: {code} ({entries.counts[code]})"
+        for entry in examples:
             yield "  " + ": ".join(filter(None, (entry.source, entry.id, entry.message)))
-        if len(group) > _EXAMPLES:
-            yield f"  and {len(group) - _EXAMPLES} more, in the report"
+        if more := entries.counts[code] - len(examples):
+            yield f"  and {more} more, in the report"
 
 
 def _coverage(kind: str, counts: Mapping[str, int]) -> str:

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
 from voxmill.corpus.clip import Fault
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.table import Corpus
@@ -15,15 +17,18 @@ def of_one_codec(
     """The clips whose count of codebooks is that wanted. With None, all must agree."""
     tally = Counter(counts)
     if wanted is None and len(tally) > 1:
-        ids = corpus.column("id")
+        ids = corpus.stream("id")
         found = (f"{n} in {tally[n]} clips, such as {ids[counts.index(n)]}" for n in tally)
         raise VoxmillError(
             f"The codes have different numbers of codebooks ({'; '.join(list(found)[:5])}), so "
             "they come from different codecs. Encode them alike, or keep one kind with "
             "--codebooks N."
         )
-    others = [row for row, count in enumerate(counts) if wanted not in (None, count)]
-    for clip, row in zip(corpus.take(others), others, strict=True):
+    if wanted is None or tally.keys() <= {wanted}:
+        return corpus
+    is_wanted = np.fromiter((count == wanted for count in counts), bool, len(counts))
+    others = np.flatnonzero(~is_wanted)
+    for clip, row in zip(corpus.take(others), others.data, strict=True):
         message = f"Its codes have {counts[row]} rows, not {wanted}. Encode it again."
         ledger.judge(clip, [Fault("codebook-mismatch", message)])
-    return corpus.take([row for row, count in enumerate(counts) if wanted in (None, count)])
+    return corpus.take(np.flatnonzero(is_wanted))

@@ -55,8 +55,7 @@ class Mix:
 
 def require_one_codec(corpus: Corpus, ledger: Ledger) -> None:
     is_checked: dict[str, bool] = {}
-    columns = map(corpus.column, ("codes", "speaker", "measured"))
-    for codes, speaker, measured in zip(*columns, strict=True):
+    for codes, speaker, measured in corpus.stream("codes", "speaker", "measured"):
         if measured.get("agreement", math.inf) < _LEAST_AGREEMENT:
             raise VoxmillError(
                 f"{codes} agrees on {measured['agreement']:.0%} of its frames with what this codec "

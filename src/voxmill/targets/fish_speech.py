@@ -4,7 +4,7 @@ import itertools
 import math
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,9 +14,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.grouping import grouped as grouped
+from voxmill.corpus.grouping import numbered
 from voxmill.corpus.ledger import Ledger
+from voxmill.corpus.lookup import ById
 from voxmill.corpus.split import VALID_SHARE, require_share, split_corpus
 from voxmill.corpus.table import Corpus
+from voxmill.dsp.arrays import Array
 from voxmill.errors import UsageError, VoxmillError
 from voxmill.formats import vall_e
 from voxmill.formats.fish_speech import Shard, encode_sentence
@@ -63,14 +67,6 @@ def clean(text: str) -> str:
     return " " * text[:1].isspace() + words + " " * bool(words and text[-1].isspace())
 
 
-def grouped(keys: Sequence[Hashable]) -> list[int]:
-    """The rows, with equal keys together in order of first appearance, and otherwise unmoved."""
-    rows: dict[Hashable, list[int]] = {}
-    for row, key in enumerate(keys):
-        rows.setdefault(key, []).append(row)
-    return [row for own in rows.values() for row in own]
-
-
 class CodesAndTexts(Target):
     """What any writer of the trainer's shards asks of a clip."""
 
@@ -107,7 +103,7 @@ class CodesAndTexts(Target):
 
     def of_one_codec(self, corpus: Corpus, codebooks: int | None) -> Corpus:
         """The clips with that many codebooks. If none is named, all must agree."""
-        counts = list(map(self.codebooks, corpus.column("measured")))
+        counts = list(map(self.codebooks, corpus.stream("measured")))
         return of_one_codec(corpus, counts, codebooks, self.ledger)
 
     def warn_of_strays(self, folder: OutputFolder) -> None:
@@ -182,25 +178,21 @@ class FishSpeech(CodesAndTexts):
         corpus = self.of_one_codec(corpus, self.options.codebooks)
         if self._encoder:
             require_one_codec(corpus, self.ledger)
-        ids, speakers, share = (
-            corpus.column("id"),
-            corpus.column("speaker"),
-            self.options.valid_share,
-        )
-        splits = split_corpus(corpus, share, self.ledger)
-        if share and ids and not {"train", "valid"} <= set(splits):
+        share = self.options.valid_share
+        names, splits = numbered(split_corpus(corpus, share, self.ledger))
+        if share and names and not {"train", "valid"} <= set(names):
             raise VoxmillError("A split needs two clips. Add one, or use --valid-share 0.")
-        rows = sorted(grouped(speakers), key=splits.__getitem__)
-        sizes = self._sizes(corpus)
-        self._shards: dict[str, str] = {}
-        for split, members in itertools.groupby(rows, splits.__getitem__):
-            own = list(members)
-            numbers = _deal([sizes[row] for row in own], self.options.shard_size * 2**20)
-            names = {
-                number: f"{split}/{i:08d}.protos" for i, number in enumerate(sorted({*numbers}))
-            }
-            self._shards.update((ids[row], names[n]) for row, n in zip(own, numbers, strict=True))
-        return corpus.take(rows)
+        rows = grouped(corpus.stream("speaker")).astype(np.uint32)
+        sizes = np.fromiter(self._sizes(corpus), np.float64, len(corpus))
+        members = {name: rows[splits[rows] == names.index(name)] for name in sorted(names)}
+        shards, paths = np.zeros(len(corpus), np.uint32), list[str]()
+        for split, own in members.items():
+            numbers = _deal(sizes[own], self.options.shard_size * 2**20)
+            shards[own] = numbers + len(paths)
+            paths += (f"{split}/{number:08d}.protos" for number in range(numbers[-1] + 1))
+        del sizes
+        self._shards = ById(corpus.stream("id"), map(paths.__getitem__, shards.data))
+        return corpus.take(np.concatenate([rows[:0], *members.values()]))
 
     def write(self, items: Iterator[Item], folder: OutputFolder) -> Mapping[str, Any]:
         splits: dict[str, Counter[str]] = {}
@@ -217,13 +209,11 @@ class FishSpeech(CodesAndTexts):
         self.warn_of_strays(folder)
         return {"splits": splits}
 
-    def _sizes(self, corpus: Corpus) -> list[float]:
+    def _sizes(self, corpus: Corpus) -> Iterator[float]:
         """The bytes of each clip in a shard, near enough."""
-        return [
-            _BYTES_PER_CODE * self.codebooks(measured) * _frames(measured)
-            + len("".join(texts).encode())
-            for measured, texts in zip(*map(corpus.column, ("measured", "texts")), strict=True)
-        ]
+        for measured, texts in corpus.stream("measured", "texts"):
+            codes = self.codebooks(measured) * _frames(measured)
+            yield _BYTES_PER_CODE * codes + len("".join(texts).encode())
 
 
 def _frames(measured: Mapping[str, float]) -> float:
@@ -231,9 +221,16 @@ def _frames(measured: Mapping[str, float]) -> float:
     return measured["frames"] if "frames" in measured else measured["seconds"] * RATE / FRAME
 
 
-def _deal(sizes: Sequence[float], largest: float) -> list[int]:
-    """A shard for each clip, all of one size: the trainer gives each of its workers whole ones."""
-    ends = np.cumsum(sizes)
-    middles = (ends - np.divide(sizes, 2)) / ends[-1]
-    numbers: list[int] = (middles * math.ceil(ends[-1] / largest)).astype(int).tolist()
-    return numbers
+def _deal(sizes: Array, largest: float) -> Array:
+    """A shard for each clip, all of one size: the trainer gives each of its workers whole ones.
+
+    They are numbered from 0 with no gaps. `sizes` is used up.
+    """
+    places = np.cumsum(sizes)
+    whole = places[-1]
+    sizes /= 2
+    places -= sizes
+    places /= whole
+    places *= math.ceil(whole / largest)
+    np.floor(places, out=places)
+    return np.append(False, places[1:] != places[:-1]).cumsum(dtype=np.uint32)

@@ -18,6 +18,7 @@ from voxmill.steps.phonemes import Phonemize, phoneme_faults
 from voxmill.targets.base import Item, Request, Target
 from voxmill.targets.folder import OutputFolder
 
+_CHECK = {"codes": CheckCodes()}
 _LISTED_TOLERANCE = 0.1  # Seconds. Decoders disagree by a frame or two on a lossy file.
 
 
@@ -41,7 +42,7 @@ class Manifest(Target):
 
     def measures(self, clip: Clip) -> Mapping[str, Step]:
         # Beside audio, a .npy may as well be somebody's features.
-        return {"codes": CheckCodes()} if clip.codes and not clip.audio else super().measures(clip)
+        return _CHECK if clip.codes and not clip.audio else super().measures(clip)
 
     def rules(self, clip: Clip) -> Iterator[Fault]:
         listed, seconds = clip.listed_seconds, clip.measured.get("seconds")

@@ -1,6 +1,6 @@
 """The dataset that `voxmill.loader` trains from."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.ledger import Ledger
+from voxmill.corpus.lookup import ById
 from voxmill.corpus.split import VALID_SHARE, require_share, split_corpus
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError, VoxmillError
@@ -127,18 +128,17 @@ class PackedTarget(Target):
             )
 
     def arrange(self, corpus: Corpus) -> Corpus:
-        counts = [
-            int(measured.get("codebooks", CODEBOOKS)) for measured in corpus.column("measured")
-        ]
+        counts = [int(own.get("codebooks", CODEBOOKS)) for own in corpus.stream("measured")]
         corpus = of_one_codec(corpus, counts, self.codebooks(counts), self.ledger)
-        ids, share = corpus.column("id"), self.options.valid_share
-        splits = split_corpus(corpus, share, self.ledger)
-        self._splits = dict(zip(ids, splits, strict=True))
+        del counts
+        splits = split_corpus(corpus, self.options.valid_share, self.ledger)
+        self._splits = ById(corpus.stream("id"), splits)
         phones, speakers, self._largest = set(vall_e.MARKERS), set(), 0
-        for clip in corpus:
-            phones.update(clip.phonemes)
-            speakers.add(clip.speaker)
-            self._largest = max(self._largest, int(clip.measured.get("largest", LARGEST_CODE)))
+        for phonemes, speaker, measured in corpus.stream("phonemes", "speaker", "measured"):
+            phones.update(phonemes)
+            speakers.add(speaker)
+            if (largest := measured.get("largest", LARGEST_CODE)) > self._largest:
+                self._largest = int(largest)
         self._symbols = self._symbols.extended(phones, speakers)
         self._require_same_numbers()
         return corpus
@@ -161,13 +161,14 @@ class PackedTarget(Target):
         return _STORED if clip.codes else self._fresh
 
     def write(self, items: Iterator[Item], folder: OutputFolder) -> Mapping[str, Any]:
-        splits: dict[str, Counter[str]] = {}
+        splits: defaultdict[str, Counter[str]] = defaultdict(Counter)
         start, end = vall_e.MARKERS
         with PackedWriter(folder.stage(PACKED), self._symbols, self._largest) as packed:
             for clip, results in items:
                 split, codes = self._splits[clip.id], results["codes"]["codes"]
                 packed.add(clip.id, clip.speaker, split, (start, *clip.phonemes, end), codes)
-                splits.setdefault(split, Counter()).update(items=1, frames=codes.shape[1])
+                splits[split]["items"] += 1
+                splits[split]["frames"] += codes.shape[1]
         folder.write(SYMBOLS, self._symbols.to_bytes())
         sizes = {"phones": len(self._symbols.phones), "speakers": len(self._symbols.speakers)}
         return {"splits": dict(sorted(splits.items())), **sizes}

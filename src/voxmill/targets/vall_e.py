@@ -1,18 +1,21 @@
 """Code files and phone files for enhuiz/vall-e."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from array import array
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from typing import Annotated, Any
 
 import numpy as np
 
 from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.grouping import numbered, sorted_rows
 from voxmill.corpus.ledger import Ledger
+from voxmill.corpus.lookup import ById
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError
 from voxmill.formats import vall_e as layout
-from voxmill.formats.names import portable_names, portable_stems
+from voxmill.formats.names import find_clashes, portable_name, portable_stems
 from voxmill.formats.torch_file import tensor_bytes
 from voxmill.steps.base import Step
 from voxmill.steps.encodec import DEFAULT_ENCODEC, EncodecCodes
@@ -74,40 +77,46 @@ class VallE(Transcribed):
             yield Fault("phoneme-rate", message, rejects=False)
 
     def arrange(self, corpus: Corpus) -> Corpus:
-        if set(corpus.column("split")) - {"", "train"}:
+        if set(corpus.stream("split")) - {"", "train"}:
             message = "The trainer makes its own split, so it may train on any of these clips."
             self.ledger.warn("split-ignored", message)
         # A rejection moves the trainer's split, and that can call for another.
-        while faults := self._lay_out(corpus):
-            for row, clip in zip(faults, corpus.take(list(faults)), strict=True):
-                self.ledger.judge(clip, [faults[row]])
-            corpus = corpus.take([row for row in range(len(corpus)) if row not in faults])
+        while True:
+            stays = np.ones(len(corpus), bool)
+            for row, clip, fault in self._lay_out(corpus):
+                stays[row] = self.ledger.judge(clip, [fault])
+            if stays.all():
+                break
+            corpus = corpus.take(np.flatnonzero(stays))
         self._warn_if_small()
         return corpus
 
-    def _lay_out(self, corpus: Corpus) -> dict[int, Fault]:
+    def _lay_out(self, corpus: Corpus) -> Iterator[tuple[int, Clip, Fault]]:
         """Name the files and split them as the trainer will. Gives the rows that it cannot use."""
-        ids, speakers = corpus.column("id"), defaultdict(list)
-        for row, speaker in enumerate(corpus.column("speaker")):
-            speakers[speaker].append(row)
-        least = self.options.min_speaker_clips
-        if lone := [
-            (row, name) for name, rows in speakers.items() if len(rows) < least for row in rows
-        ]:
-            return {row: self._lone_speaker(name) for row, name in lone}
+        names, speakers = numbered(corpus.stream("speaker"))
+        counts, ids = np.bincount(speakers), corpus.stream("id")
+        if len(lone := np.flatnonzero((counts < self.options.min_speaker_clips)[speakers])):
+            lone = lone[speakers[lone].argsort(kind="stable")]
+            for row, clip in zip(lone.data, corpus.take(lone), strict=True):
+                yield row, clip, self._lone_speaker(clip.speaker)
+            return
 
-        self._stems: dict[str, str] = {}
-        self._splits: dict[str, list[int]] = {"train": [], "valid": []}
-        for speaker, home in portable_stems(speakers).items():
-            # The trainer cuts a name at its first dot.
-            wishes = {
-                ids[r]: ids[r].rpartition("/")[2].replace(".", "_") for r in speakers[speaker]
-            }
-            self._stems |= {i: f"{home}/{stem}" for i, stem in portable_names(wishes).items()}
-            rows = {self._stems[ids[row]] + layout.CODES: row for row in speakers[speaker]}
-            for split, paths in zip(self._splits.values(), layout.split(rows), strict=True):
-                split.extend(map(rows.__getitem__, paths))
-        return self._unseen_phonemes(corpus)
+        self._homes = portable_stems(names)
+        wishes = (f"{own}/{_wish(i)}" for own, i in zip(speakers.data, ids, strict=True))
+        self._clashes = ById(ids, find_clashes(wishes))
+        files = (self._stem(clip_id) + layout.CODES for clip_id in ids)
+        in_order = sorted_rows(zip(speakers.data, files, strict=True))
+        train, valid = array("I"), array("I")
+        for start, end in pairwise([0, *counts.cumsum().tolist()]):
+            rows = array("I", in_order[start:end].tobytes())
+            count = layout.shuffle(rows)
+            train += rows[:count]
+            valid += rows[count:]
+        self._splits = {"train": len(train), "valid": len(valid)}
+        yield from unseen_phonemes(corpus, train, valid)
+
+    def _stem(self, clip_id: str) -> str:
+        return portable_name(clip_id, _wish(clip_id), self._clashes[clip_id])
 
     def _lone_speaker(self, name: str) -> Fault:
         return Fault(
@@ -117,21 +126,8 @@ class VallE(Transcribed):
             "name.",
         )
 
-    def _unseen_phonemes(self, corpus: Corpus) -> dict[int, Fault]:
-        train, valid = self._splits.values()
-        seen = {phoneme for clip in corpus.take(train) for phoneme in clip.phonemes}
-        faults = {}
-        for row, clip in zip(valid, corpus.take(valid), strict=True):
-            if unseen := sorted(set(clip.phonemes) - seen):
-                faults[row] = Fault(
-                    "unseen-phoneme",
-                    f"The trainer would validate on it, and crash on {' '.join(unseen)}, which no "
-                    "training clip has. Add clips with that sound.",
-                )
-        return faults
-
     def _warn_if_small(self) -> None:
-        train, valid = map(len, self._splits.values())
+        train, valid = self._splits.values()
         if 0 < train < _BATCH:
             message = f"{train} clips will train. Set the trainer's batch_size to that or less."
             self.ledger.warn("small-corpus", message)
@@ -140,7 +136,7 @@ class VallE(Transcribed):
             self.ledger.warn("small-corpus", message)
 
     def forecast(self) -> Mapping[str, Any]:
-        return {"splits": {name: {"items": len(rows)} for name, rows in self._splits.items()}}
+        return {"splits": {name: {"items": count} for name, count in self._splits.items()}}
 
     def steps(self, clip: Clip) -> Mapping[str, Step]:
         return {"codes": self._codes}
@@ -148,7 +144,8 @@ class VallE(Transcribed):
     def write(self, items: Iterator[Item], folder: OutputFolder) -> Mapping[str, Any]:
         seconds = 0.0
         for clip, results in items:
-            stem, codes = self._stems[clip.id], results["codes"]["codes"]
+            stem = f"{self._homes[clip.speaker]}/{self._stem(clip.id)}"
+            codes = results["codes"]["codes"]
             folder.write(stem + layout.CODES, tensor_bytes(codes[None].astype(np.int64)))
             folder.write(stem + layout.PHONES, " ".join(clip.phonemes).encode())
             seconds += clip.measured["seconds"]
@@ -156,3 +153,21 @@ class VallE(Transcribed):
             message = f"The trainer will read these too: {', '.join(strays[:10])}. Delete old ones."
             self.ledger.warn("stray-files", message, folder.path)
         return {"seconds": seconds, **self.forecast()}
+
+
+def _wish(clip_id: str) -> str:
+    """The trainer cuts a name at its first dot."""
+    return clip_id.rpartition("/")[2].replace(".", "_")
+
+
+def unseen_phonemes(
+    corpus: Corpus, train: Sequence[int], valid: Sequence[int]
+) -> Iterator[tuple[int, Clip, Fault]]:
+    seen = set(chain.from_iterable(corpus.take(np.sort(train)).stream("phonemes")))
+    for row, clip in zip(valid, corpus.take(valid), strict=True):
+        if unseen := sorted(set(clip.phonemes) - seen):
+            message = (
+                f"The trainer would validate on it, and crash on {' '.join(unseen)}, which no "
+                "training clip has. Add clips with that sound."
+            )
+            yield row, clip, Fault("unseen-phoneme", message)

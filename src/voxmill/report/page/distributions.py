@@ -2,13 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from voxmill.corpus.clip import Clip
 from voxmill.corpus.table import Corpus
 from voxmill.report.page.charts import bar, histogram
 from voxmill.report.page.markup import Content, Html, tag
-from voxmill.report.page.tally import Flagged
 from voxmill.report.page.wording import GAUGES, Fates, midi_number, note_name, shortened
 
 _SAMPLE, _COMMONEST, _RAREST = 2000, 96, 24
@@ -17,14 +16,14 @@ _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 def distributions(
-    clips: Corpus, flagged: Mapping[int, Flagged], fates: Fates, *, phonemes_are_words: bool
+    clips: Corpus, is_lost: Sequence[int], fates: Fates, *, phonemes_are_words: bool
 ) -> list[Content]:
     """Nothing, if there is nothing to draw."""
     rows = _sample(len(clips))
     kept: list[Clip] = []
     lost: list[Clip] = []
     for row, clip in zip(rows, clips.take(rows), strict=True):
-        (lost if row in flagged and flagged[row].rejection else kept).append(clip)
+        (lost if is_lost[row] else kept).append(clip)
     figures = list(_histograms(kept, lost, fates))
     phonemes: Counter[str] = Counter()
     for clip in kept:

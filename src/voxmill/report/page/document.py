@@ -3,11 +3,11 @@
 import base64
 import hashlib
 import heapq
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from voxmill.corpus.clip import Clip
-from voxmill.corpus.ledger import Entry
+from voxmill.corpus.entries import Entries
 from voxmill.corpus.table import Corpus
 from voxmill.report.account import Report
 from voxmill.report.page.cards import reason, reference_card, worst_clips
@@ -17,16 +17,16 @@ from voxmill.report.page.markup import Content, Html, tag
 from voxmill.report.page.tally import Tally, take_tally
 from voxmill.report.page.totals import by_reason, by_speaker, headline, overview
 from voxmill.report.page.wording import fates, shortened
-from voxmill.report.page.worst import choose_cases, worst_first
+from voxmill.report.page.worst import worst_first
 from voxmill.steps.base import Compute
 
-_MOST_REFERENCES, _NOTICES_OF_A_CODE = 6, 3
+_MOST_REFERENCES = 6
 
 
 def render_page(report: Report, clips: Corpus, compute: Compute) -> bytes:
     """`clips` are all that came in. `compute` is called once, if any of those shown has audio."""
     tally, names = take_tally(report, clips), fates(report)
-    cases = choose_cases(tally.flagged.values(), clips)
+    cases = tally.worst.cases(clips)
     count = how_many_fit(cases)
     shown, listed = worst_first(cases[:count]), worst_first(cases[count:])
     references = _references(tally, clips)
@@ -37,9 +37,9 @@ def render_page(report: Report, clips: Corpus, compute: Compute) -> bytes:
         "Whole run": list(_notices(tally.unmatched)),
         "By reason": by_reason(tally, names),
         "By speaker": by_speaker(tally, names),
-        "Distributions": distributions(clips, tally.flagged, names, phonemes_are_words=in_words),
+        "Distributions": distributions(clips, tally.is_lost, names, phonemes_are_words=in_words),
         "Reference clips": list(_suggestions(references, len(tally.references), players)),
-        "Worst clips": list(worst_clips(shown, listed, len(tally.flagged), players, names))
+        "Worst clips": list(worst_clips(shown, listed, tally.flagged, players, names))
         if shown
         else [],
     }
@@ -84,16 +84,13 @@ def _body(report: Report, top: Content, sections: Mapping[str, Content]) -> Html
     return tag("body", header, tag("main", main), footer)
 
 
-def _notices(entries: Sequence[Entry]) -> Iterator[Html]:
-    by_code: dict[str, list[Entry]] = {}
-    for entry in entries:
-        by_code.setdefault(entry.code, []).append(entry)
+def _notices(entries: Entries) -> Iterator[Html]:
     items = []
-    for code, group in by_code.items():
-        for entry in group[:_NOTICES_OF_A_CODE]:
+    for code, examples in entries.examples.items():
+        for entry in examples:
             where = shortened(": ".join(filter(None, (entry.source, entry.id))), 160)
             items.append(reason(entry, "warned", " ", tag("span", where, class_="source")))
-        if (more := len(group) - _NOTICES_OF_A_CODE) > 0:
+        if more := entries.counts[code] - len(examples):
             items.append(tag("li", f"And {more:,} more of {code}.", class_="note"))
     if items:
         yield tag("ul", items, class_="panel reasons")

@@ -4,12 +4,15 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 import msgspec
 
-from voxmill.corpus.ledger import Entry
+from voxmill.corpus.entries import Entries
 from voxmill.corpus.table import Corpus
 from voxmill.report.account import Report
+from voxmill.report.page.matching import Unclaimed
+from voxmill.report.page.worst import EVIDENCE, Worst
 
 
 class Amount(msgspec.Struct, gc=False):
@@ -19,14 +22,6 @@ class Amount(msgspec.Struct, gc=False):
     def add(self, seconds: float) -> None:
         self.clips += 1
         self.seconds += seconds
-
-
-class Flagged(msgspec.Struct, gc=False):
-    """A clip that has entries."""
-
-    row: int
-    rejection: Entry | None
-    warnings: tuple[Entry, ...]
 
 
 @dataclass
@@ -40,16 +35,23 @@ class Tally:
     """Kept clips, by each code that they have."""
     untimed: int = 0
     """How many clips have no measured length."""
-    flagged: dict[int, Flagged] = field(default_factory=dict)
+    flagged: int = 0
+    """How many have entries."""
+    is_lost: bytearray = field(default_factory=bytearray)
     """By row."""
+    worst: Worst = field(default_factory=Worst)
     references: dict[str, int] = field(default_factory=dict)
     """The row of each speaker's suggested clip."""
-    unmatched: list[Entry] = field(default_factory=list)
+    unmatched: Entries = field(default_factory=Entries)
     """The entries that belong to no clip."""
 
 
-class _Length(msgspec.Struct, frozen=True, gc=False):
-    seconds: float = math.nan
+_Measured: Any = msgspec.defstruct(
+    "_Measured",
+    [(name, float, math.nan) for name in {"seconds", *(name for name, _ in EVIDENCE.values())}],
+    frozen=True,
+    gc=False,
+)
 
 
 class _Row(msgspec.Struct, gc=False):
@@ -58,7 +60,7 @@ class _Row(msgspec.Struct, gc=False):
     id: str
     source: str
     speaker: str = ""
-    measured: _Length = _Length()
+    measured: _Measured = _Measured()
 
 
 def total(amounts: Iterable[Amount]) -> Amount:
@@ -67,41 +69,35 @@ def total(amounts: Iterable[Amount]) -> Amount:
 
 
 def take_tally(report: Report, clips: Corpus) -> Tally:
-    tally = Tally()
-    rejections, warnings = _by_clip(report.rejected), _by_clip(report.warnings)
+    tally = Tally(is_lost=bytearray(len(clips)))
+    rejections, warnings = Unclaimed(report.rejected), Unclaimed(report.warnings)
+    has_rejections, has_warnings = bool(report.rejected), bool(report.warnings)
     suggested = report.summary.get("reference_clips") or {}
-    notable = {*suggested.values(), *(name for name, _ in (*rejections, *warnings))}
     for row, clip in enumerate(clips.rows(_Row)):
-        seconds, by_speaker = clip.measured.seconds, tally.kept
+        seconds, key = clip.measured.seconds, (clip.id, clip.source)
         if not 0 <= seconds < math.inf:
             seconds = 0.0
             tally.untimed += 1
-        if clip.id in notable:
-            key = clip.id, clip.source
-            # A source that is given twice has two clips to a key, and each takes one rejection.
-            rejection = waiting.pop() if (waiting := rejections.get(key)) else None
-            own = tuple(warnings.pop(key, ()))
-            if rejection or own:
-                tally.flagged[row] = Flagged(row, rejection, own)
-            if rejection:
-                by_speaker = tally.lost
-                tally.reasons[rejection.code].add(seconds)
-            else:
-                for code in dict.fromkeys(entry.code for entry in own):
-                    tally.warned[code].add(seconds)
-                if suggested.get(clip.speaker) == clip.id:
-                    tally.references[clip.speaker] = row
-        by_speaker[clip.speaker].add(seconds)
-    for entries in rejections.values():
-        for entry in entries:
-            tally.reasons[entry.code].add(0)
-            tally.unmatched.append(entry)
-    tally.unmatched += (entry for entries in warnings.values() for entry in entries)
+        # A source that is given twice has two clips to a key, and each takes one rejection.
+        lost = rejections.claim(key, 1) if has_rejections else ()
+        own = warnings.claim(key) if has_warnings else ()
+        if lost or own:
+            tally.flagged += 1
+            tally.worst.consider(row, lost[0] if lost else None, own, clip.measured)
+        if lost:
+            tally.is_lost[row] = True
+            tally.reasons[lost[0][1]].add(seconds)
+            tally.lost[clip.speaker].add(seconds)
+            continue
+        if own:
+            for code in {fields[1] for fields in own}:
+                tally.warned[code].add(seconds)
+        if suggested and suggested.get(clip.speaker) == clip.id:
+            tally.references[clip.speaker] = row
+        tally.kept[clip.speaker].add(seconds)
+    for entry in rejections.rest():
+        tally.reasons[entry.code].add(0)
+        tally.unmatched.append(entry)
+    for entry in warnings.rest():
+        tally.unmatched.append(entry)
     return tally
-
-
-def _by_clip(entries: Iterable[Entry]) -> dict[tuple[str, str], list[Entry]]:
-    grouped: dict[tuple[str, str], list[Entry]] = {}
-    for entry in entries:
-        grouped.setdefault((entry.id, entry.source), []).append(entry)
-    return grouped

@@ -15,7 +15,7 @@ _OPEN_SPEAKERS, _MOST_SPEAKERS = 10, 200
 def headline(report: Report) -> str:
     share = f"{report.kept:,} of {counted(report.clips_in, 'clip')}"
     if report.summary.get("check"):
-        if report.kept and any(entry.code == "cannot-train" for entry in report.warnings):
+        if report.kept and "cannot-train" in report.warnings.counts:
             return f"Training would fail, though {share} would do"
         return f"{share} will train"
     return f"{share} written" if report.written else f"Nothing was written: {share} usable"
@@ -24,7 +24,7 @@ def headline(report: Report) -> str:
 def overview(report: Report, tally: Tally, fates: Fates) -> Iterator[Content]:
     kept = Amount(report.kept, total(tally.kept.values()).seconds)
     lost = Amount(len(report.rejected), total(tally.lost.values()).seconds)
-    warned = sum(not flags.rejection for flags in tally.flagged.values())
+    warned = tally.flagged - tally.is_lost.count(True)
     yield bar({"kept": kept.clips - warned, "warned": warned, "lost": lost.clips}, report.clips_in)
     tiles = [
         _tile(fates.kept, "key kept", *_sizes(kept)),

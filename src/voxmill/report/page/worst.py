@@ -3,14 +3,15 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import islice, zip_longest
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from itertools import islice, starmap, zip_longest
+from typing import NamedTuple, TypeAlias
 
 from voxmill.corpus.clip import Clip
+from voxmill.corpus.entries import Entry, Fields
 from voxmill.corpus.ledger import ASKED_FOR
 from voxmill.corpus.table import Corpus
-from voxmill.report.page.tally import Flagged
+from voxmill.report.page.matching import Flagged
 
 MOST_CASES = 200
 _OF_EACH_ASKED_FOR = 3
@@ -30,72 +31,86 @@ EVIDENCE = {
 }
 """The measurement behind a code, and the direction in which it gets worse."""
 
+_Ranked: TypeAlias = tuple[float, int, int, tuple[int, Fields | None, Sequence[Fields]]]
+
 
 class Case(NamedTuple):
     clip: Clip
     flags: Flagged
 
 
-def choose_cases(flagged: Iterable[Flagged], clips: Corpus) -> list[Case]:
-    """Those most worth showing first: the worst of each code, then the second worst, and so on.
+class Worst:
+    """Is shown every flagged clip, and keeps as many of each code as a page could use."""
 
-    So a thousand missing files cannot crowd out the one clipped recording.
-    """
-    groups: dict[tuple[int, str], list[Flagged]] = defaultdict(list)
-    for flags in flagged:
-        tier = _tier(flags)
-        for entry in [flags.rejection] if flags.rejection else flags.warnings:
-            groups[tier, entry.code].append(flags)
-    faulty, left_out = [], []
-    for (tier, code), group in sorted(groups.items()):
-        if tier == _LEFT_OUT:
-            left_out += group[:_OF_EACH_ASKED_FOR]
-        else:
-            faulty.append(_worst_of(code, group, clips))
-    in_turn = (flags for turn in zip_longest(*faulty) for flags in turn if flags)
-    chosen = dict(islice({own.row: own for own in (*in_turn, *left_out)}.items(), MOST_CASES))
-    return list(map(Case, clips.take(list(chosen)), chosen.values()))
+    def __init__(self) -> None:
+        self._groups: defaultdict[tuple[int, str], list[_Ranked]] = defaultdict(list)
+        self._seen = 0
+
+    def consider(
+        self, row: int, rejection: Fields | None, warnings: Sequence[Fields], measured: object
+    ) -> None:
+        """`measured` has an attribute for each measurement in `EVIDENCE`."""
+        warned = [fields[1] for fields in warnings]
+        grave = (rejection[1], *rejection[4]) if rejection else ()
+        tier, count = _tier(grave), len({*grave, *warned})
+        for code in grave[:1] or warned:
+            self._seen += 1
+            heap, badness = self._groups[tier, code], 0.0
+            if tier == _LEFT_OUT:
+                count = 0  # None is worse than another, so the first will do.
+            elif code in EVIDENCE:
+                name, direction = EVIDENCE[code]
+                value = getattr(measured, name)
+                badness = -math.inf if math.isnan(value) else direction * value
+            ranked = badness, count, -self._seen, (row, rejection, warnings)
+            if len(heap) < (_OF_EACH_ASKED_FOR if tier == _LEFT_OUT else MOST_CASES):
+                heapq.heappush(heap, ranked)
+            else:
+                heapq.heappushpop(heap, ranked)
+
+    def cases(self, clips: Corpus) -> list[Case]:
+        """Those most worth showing first: the worst of each code, then the second worst, and so on.
+
+        So a thousand missing files cannot crowd out the one clipped recording.
+        """
+        faulty, left_out = [], []
+        for (tier, _), heap in sorted(self._groups.items()):
+            group = [ranked[-1] for ranked in sorted(heap, reverse=True)]
+            if tier == _LEFT_OUT:
+                left_out += group
+            else:
+                faulty.append(group)
+        in_turn = (own for turn in zip_longest(*faulty) for own in turn if own)
+        chosen = dict(islice({own[0]: own for own in (*in_turn, *left_out)}.items(), MOST_CASES))
+        flags = (
+            Flagged(row, Entry(*rejection) if rejection else None, tuple(starmap(Entry, warnings)))
+            for row, rejection, warnings in chosen.values()
+        )
+        return list(map(Case, clips.take(list(chosen)), flags))
 
 
 def worst_first(cases: Iterable[Case]) -> list[Case]:
     def order(case: Case) -> tuple[int, bool, int]:
         own = codes(case.flags)
-        return _tier(case.flags), "text-mismatch" not in own, -len(own)
+        return _tier(_grave(case.flags)), "text-mismatch" not in own, -len(own)
 
     return sorted(cases, key=order)
 
 
 def codes(flags: Flagged) -> list[str]:
-    grave = (flags.rejection.code, *flags.rejection.also) if flags.rejection else ()
-    return list(dict.fromkeys([*grave, *(entry.code for entry in flags.warnings)]))
+    return list(dict.fromkeys([*_grave(flags), *(entry.code for entry in flags.warnings)]))
 
 
 def was_asked_for(flags: Flagged) -> bool:
-    entry = flags.rejection
-    return entry is not None and entry.code in ASKED_FOR and ASKED_FOR.issuperset(entry.also)
+    return _tier(_grave(flags)) == _LEFT_OUT
 
 
-def _tier(flags: Flagged) -> int:
-    if not flags.rejection:
+def _grave(flags: Flagged) -> tuple[str, ...]:
+    return (flags.rejection.code, *flags.rejection.also) if flags.rejection else ()
+
+
+def _tier(grave: Sequence[str]) -> int:
+    """Of a clip that was rejected for those codes."""
+    if not grave:
         return _WARNED
-    return _LEFT_OUT if was_asked_for(flags) else _REJECTED
-
-
-def _worst_of(code: str, group: list[Flagged], clips: Corpus) -> list[Flagged]:
-    keys = (
-        (-badness, -len(codes(flags)), place)
-        for place, (flags, badness) in enumerate(
-            zip(group, _badness(code, group, clips), strict=True)
-        )
-    )
-    return [group[place] for *_, place in heapq.nsmallest(MOST_CASES, keys)]
-
-
-def _badness(code: str, group: list[Flagged], clips: Corpus) -> Iterator[float]:
-    if code not in EVIDENCE:
-        yield from [0.0] * len(group)
-        return
-    name, direction = EVIDENCE[code]
-    for clip in clips.take([flags.row for flags in group]):
-        value = clip.measured.get(name, math.nan)
-        yield -math.inf if math.isnan(value) else direction * value
+    return _LEFT_OUT if ASKED_FOR.issuperset(grave) else _REJECTED

@@ -88,13 +88,13 @@ class Finished(Target):
 
     def arrange(self, corpus: Corpus) -> Corpus:
         corpus, summary = self.summarise(corpus)
-        if stale := [clip_id for clip_id in corpus.column("id") if clip_id in self._stale]:
+        if stale := [clip_id for clip_id in corpus.stream("id") if clip_id in self._stale]:
             message = (
                 f"The trainer will keep clips with stale or missing parts: {some(stale)}. Their "
                 "own warnings say what to make again."
             )
             self.ledger.warn("stale-part", message, strict=True)
-        seconds = sum(measured.get("seconds", 0) for measured in corpus.column("measured"))
+        seconds = sum(measured.get("seconds", 0) for measured in corpus.stream("measured"))
         self._summary = {"seconds": seconds, **summary}
         return corpus
 

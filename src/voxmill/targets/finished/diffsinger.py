@@ -161,5 +161,5 @@ class FinishedDiffSinger(Finished):
         ), tokens
 
     def summarise(self, corpus: Corpus) -> tuple[Corpus, Mapping[str, Any]]:
-        counts = Counter(corpus.column("split"))
+        counts = Counter(corpus.stream("split"))
         return corpus, {"splits": {split: {"items": counts[split]} for split in _SPLITS}}

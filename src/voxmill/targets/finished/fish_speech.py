@@ -87,7 +87,7 @@ class FinishedFishSpeech(Finished, CodesAndTexts):
         return CodesAndTexts.rules(self, replace(clip, texts=("",) * len(clip.texts)))
 
     def summarise(self, corpus: Corpus) -> tuple[Corpus, Mapping[str, Any]]:
-        tally = Counter(map(self.codebooks, corpus.column("measured")))
+        tally = Counter(map(self.codebooks, corpus.stream("measured")))
         rows = self.options.codebooks or max(tally, key=tally.__getitem__, default=None)
         if rows and rows not in _SIZES and not self.options.codebooks:
             message = (
@@ -96,7 +96,7 @@ class FinishedFishSpeech(Finished, CodesAndTexts):
             )
             self.ledger.warn("codec-unverified", message)
         corpus = self.of_one_codec(corpus, rows)
-        splits = Counter(split or "train" for split in corpus.column("split"))
+        splits = Counter(split or "train" for split in corpus.stream("split"))
         return corpus, {"splits": {name: {"items": count} for name, count in splits.items()}}
 
 

@@ -21,7 +21,7 @@ from voxmill.targets.finished.records import was_started
 from voxmill.targets.finished.steps import CodeFacts
 from voxmill.targets.finished.walk import files_under
 from voxmill.targets.transcribed import is_sound
-from voxmill.targets.vall_e import FRAME_RATE, VallE
+from voxmill.targets.vall_e import FRAME_RATE, VallE, unseen_phonemes
 
 
 class FinishedVallE(Finished, VallE):
@@ -89,22 +89,22 @@ class FinishedVallE(Finished, VallE):
     def summarise(self, corpus: Corpus) -> tuple[Corpus, Mapping[str, Any]]:
         """The trainer splits the files before it filters them, so no rejection moves the split."""
         rows = {clip_id: row for row, clip_id in enumerate(corpus.column("id"))}
-        self._splits = {"train": [], "valid": []}
+        members: dict[str, list[int]] = {"train": [], "valid": []}
         lone: dict[int, Fault] = {}
         for speaker, ids in self._by_speaker.items():
             pool = 0  # Validation may take its prompts from training, but not the reverse.
-            for split, paths in zip(self._splits.values(), layout.split(ids), strict=True):
+            for split, paths in zip(members.values(), layout.split(ids), strict=True):
                 own = [rows[ids[path]] for path in paths if ids[path] in rows]
                 split.extend(own)
                 if (pool := pool + len(own)) < self.options.min_speaker_clips:
                     lone |= dict.fromkeys(own, self._lone_speaker(speaker))
-        faults = self._unseen_phonemes(corpus) | lone
+        unseen = unseen_phonemes(corpus, members["train"], members["valid"])
+        faults = {row: fault for row, _, fault in unseen} | lone
         for row, clip in zip(faults, corpus.take(list(faults)), strict=True):
             self.ledger.judge(clip, [faults[row]])
-        for split in self._splits.values():
-            split[:] = (row for row in split if row not in faults)
+        self._splits = {name: sum(r not in faults for r in own) for name, own in members.items()}
         self._warn_if_small()
-        splits = {name: {"items": len(own)} for name, own in self._splits.items()}
+        splits = {name: {"items": count} for name, count in self._splits.items()}
         return corpus.take([row for row in rows.values() if row not in faults]), {"splits": splits}
 
 

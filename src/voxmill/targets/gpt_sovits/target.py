@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
+from voxmill.audio.span import Span
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.ledger import Ledger
+from voxmill.corpus.lookup import ById
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError
 from voxmill.formats import gpt_sovits as layout
-from voxmill.formats.names import portable_names
+from voxmill.formats.names import find_clashes, portable_name
 from voxmill.formats.torch_file import tensor_bytes
 from voxmill.models.codebook import Codebook
 from voxmill.models.files import locate_file
@@ -130,7 +133,8 @@ class GptSovits(Transcribed):
         return rules.s2_drops(clip, self.options.version)
 
     def arrange(self, corpus: Corpus) -> Corpus:
-        self._names = portable_names({clip.id: _usual_name(clip) for clip in corpus}, ".wav")
+        self._spans = corpus.stream("id", "audio")
+        self._clashes = ById(corpus.stream("id"), find_clashes(starmap(_usual_name, self._spans)))
         self._by_stage = self.count_by_stage(corpus)
         return corpus
 
@@ -145,7 +149,7 @@ class GptSovits(Transcribed):
         with folder.open(layout.TEXTS) as phones, folder.open(layout.TOKENS) as tokens:
             tokens.write(layout.TOKENS_HEADER)
             for clip, results in items:
-                name, spoken = self._names[clip.id], results["phones"]
+                name, spoken = self._name(clip.id, clip.audio), results["phones"]
                 word2ph, text = spoken["word2ph"].tolist(), str(spoken["text"])
                 phones.write(layout.text_line(name, str(spoken["phonemes"]), word2ph, text))
                 tokens.write(layout.token_line(name, results["tokens"]["tokens"]))
@@ -156,21 +160,24 @@ class GptSovits(Transcribed):
         self._warn_of_strays(folder)
         return {"seconds": seconds, **self.forecast()}
 
+    def _name(self, clip_id: str, span: Span | None) -> str:
+        return portable_name(clip_id, _usual_name(clip_id, span), self._clashes[clip_id], ".wav")
+
     def _warn_of_strays(self, folder: OutputFolder) -> None:
         """Only s1 reads a file that no list names: whatever is in 3-bert for one of its clips."""
-        ours = {f"{layout.BERT}/{name}.pt" for name in self._names.values()}
-        if strays := [path for path in folder.strays(f"{layout.BERT}/*.pt") if path in ours]:
+        found = set(folder.strays(f"{layout.BERT}/*.pt"))
+        ours = (f"{layout.BERT}/{name}.pt" for name in starmap(self._name, self._spans))
+        if found and (strays := sorted(found.intersection(ours))):
             message = f"s1 will read these, of another text: {', '.join(strays[:10])}. Delete them."
             self.ledger.warn("stray-files", message, folder.path)
 
 
-def _usual_name(clip: Clip) -> str:
+def _usual_name(clip_id: str, span: Span | None) -> str:
     """The trainer's name for a file. An extension keeps pandas from reading it as a number."""
-    span = clip.audio
     if span and not span.start and span.duration is None and span.channel is None:
         name = Path(span.path).name
         return name if _EXTENSION.fullmatch(name) else f"{name}.wav"
-    return f"{clip.id.rpartition('/')[2]}.wav"
+    return f"{clip_id.rpartition('/')[2]}.wav"
 
 
 def _files(name: str, results: Mapping[str, Arrays]) -> Iterator[tuple[str, bytes]]:
