@@ -43,7 +43,7 @@ def search(spans):
     def compute(corpus, step, _):
         return ((run_step(step, decode(clip.audio)), []) for clip in corpus)
 
-    return find_duplicates(Corpus.of(Clip(id="", source="", audio=s) for s in spans), compute)
+    return list(find_duplicates(Corpus.of(Clip(id="", source="", audio=s) for s in spans), compute))
 
 
 def recordings(part):
@@ -117,7 +117,7 @@ def synthetic(count):
 
     def measure():
         start = time.process_time()
-        groups = find_duplicates(corpus, compute)
+        groups = list(find_duplicates(corpus, compute))
         seconds = time.process_time() - start
         found = sum(group[-1] - group[0] == count - share for group in groups)
         print(f"  {count} clips: {seconds:.1f} s, {found} of {share} copies")

@@ -39,7 +39,7 @@ def search(tmp_path_factory):
                 ran.update(stored.name for stored in outcome.stored)
                 yield outcome.results.get("result"), outcome.faults
 
-        return find_duplicates(corpus_of(spans), compute), ran
+        return list(find_duplicates(corpus_of(spans), compute)), ran
 
     with open_runner(options, Ledger()) as runner:
         yield search
@@ -53,7 +53,7 @@ def groups_of(sounds):
             sound = Sound(np.asarray(sounds[int(clip.id)], np.float32)[:, None], RATE)
             yield step.compute(Inputs(step.audio_format().convert(sound), None, {})), []
 
-    return find_duplicates(corpus_of([Span.of(__file__)] * len(sounds)), compute)
+    return list(find_duplicates(corpus_of([Span.of(__file__)] * len(sounds)), compute))
 
 
 def babble(seed, seconds=1.0):
@@ -97,12 +97,12 @@ def test_only_suspects_are_sketched_and_a_rerun_computes_nothing(tmp_path, searc
 
 
 def test_fewer_than_two_sounds_need_no_step():
-    assert find_duplicates(corpus_of([None, Span.of(__file__), None]), None) == []
+    assert list(find_duplicates(corpus_of([None, Span.of(__file__), None]), None)) == []
 
 
 def test_no_clip_can_be_read():
     corpus = corpus_of([Span.of(__file__)] * 2)
-    assert find_duplicates(corpus, lambda clips, *_: ((None, []) for _ in clips)) == []
+    assert list(find_duplicates(corpus, lambda clips, *_: ((None, []) for _ in clips))) == []
 
 
 def test_delay_and_polarity_do_not_count():

@@ -128,7 +128,7 @@ def test_no_rate_without_words_or_audio_or_for_singing():
     clips = [clip(ENGLISH), clip(**timed), clip("...", **timed)]
     clips.append(clip(ENGLISH, phoneme_seconds=(2.0,), **timed))
     assert [speaking_rate(own) for own in clips] == [None] * 4
-    assert odd_rates(Corpus.of(clips)) == {}
+    assert dict(odd_rates(Corpus.of(clips))) == {}
 
 
 def spoken(speaker, *rates):
@@ -137,11 +137,11 @@ def spoken(speaker, *rates):
 
 def test_a_rate_is_odd_only_for_its_own_speaker():
     clips = spoken("slow", 3, 3.2, 2.8, 3, 3.1, 6) + spoken("fast", 6, 6, 6, 6, 6.5, 3)
-    faults = odd_rates(Corpus.of(clips))
+    faults = dict(odd_rates(Corpus.of(clips)))
     assert list(faults) == [5, 11]
     assert "not spoken" in faults[5].message
     assert "lacks words" in faults[11].message
 
 
 def test_with_few_clips_only_an_implausible_rate_is_odd():
-    assert list(odd_rates(Corpus.of(spoken("a", 3, 6) + spoken("b", 20)))) == [2]
+    assert list(dict(odd_rates(Corpus.of(spoken("a", 3, 6) + spoken("b", 20))))) == [2]

@@ -74,7 +74,7 @@ def test_the_best_minutes_keep_every_symbol_if_they_can():
 
     def best(minutes):
         worse, lost = beyond_best(corpus, minutes, lambda clip: clip.phonemes)
-        return sorted(set(range(4)) - worse.keys()), lost
+        return sorted(set(range(4)) - dict(worse).keys()), lost
 
     assert [best(1), best(0.7), best(0.4)] == [([0, 1, 2], []), ([1, 2], []), ([2], ["b"])]
 

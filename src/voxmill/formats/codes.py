@@ -20,7 +20,7 @@ def read_codes(path: str, offset: int | None = None) -> Ints:
     if offset is not None:
         try:
             return read_sentence_codes(path, offset)
-        except (DamagedError, OSError) as error:
+        except (DamagedError, OSError, ValueError, OverflowError) as error:
             raise _bad(path, f"has no codes at byte {offset}: {error}") from None
     return _read_tensor(path) if vall_e.is_codes(path) else _read_npy(path)
 

@@ -48,7 +48,7 @@ def read_sentence_codes(path: str, offset: int) -> Ints:
     """`[codebooks, frames]`"""
     with Path(path).open("rb", 0) as file:
         file.seek(offset)
-        size, start = _varint(file.read(1 + _LONGEST_VARINT), 1)
+        size, start = varint(file.read(1 + _LONGEST_VARINT), 1)
         file.seek(offset + start)
         data = file.read(min(size, 2**28))
     rows = [
@@ -76,15 +76,15 @@ def read_sentence_codes(path: str, offset: int) -> Ints:
 def _fields(data: _Bytes, place: int, end: int) -> Iterator[tuple[int, int, int, int]]:
     """Each field's number, where its tag is, and where its content starts and ends."""
     while place < end:
-        tag, after = _varint(data, place)
-        size, start = _varint(data, after)
+        tag, after = varint(data, place)
+        size, start = varint(data, after)
         if tag & 7 != 2 or start + size > min(end, len(data)):
             raise DamagedError(f"byte {place} does not start a field of fish-speech's")
         yield tag >> 3, place, start, start + size
         place = start + size
 
 
-def _varint(data: _Bytes, place: int) -> tuple[int, int]:
+def varint(data: _Bytes, place: int) -> tuple[int, int]:
     value = 0
     for count, byte in enumerate(data[place : place + _LONGEST_VARINT]):
         value |= (byte & 127) << 7 * count

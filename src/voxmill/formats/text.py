@@ -85,7 +85,8 @@ def lines_of(file: TextIO, name: object, encoding: str) -> Iterator[Line]:
     """`file` must have been opened with `errors="surrogateescape"`."""
     try:
         for number, raw in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
-            _refuse_zeros(name, raw, encoding)
+            if "\0" in raw:
+                _refuse_zeros(name, raw, encoding)
             text, problem = raw.removesuffix("\n").removeprefix("\ufeff"), None
             if len(text) > MAX_LINE:
                 while raw and not raw.endswith("\n"):

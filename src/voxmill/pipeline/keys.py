@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from voxmill.audio import DECODING_VERSION
+from voxmill.audio.span import Span
 from voxmill.cache.digests import file_digest
 from voxmill.cache.store import Store
 from voxmill.corpus.clip import Clip
@@ -16,18 +17,25 @@ class Keys:
 
     def __init__(self, cache: Store) -> None:
         self.identity = lru_cache(4096)(_identity)
-        self._file_digest = lru_cache(4096)(lambda span: file_digest(span, cache))
+        self._plan = lru_cache(4096)(
+            lambda step: (self.identity(step), bool(step.audio_format()), dependencies(step))
+        )
+        self._file_digest = lru_cache(4096)(
+            lambda path, stamp: file_digest(Span(path, stamp), cache)
+        )
 
     def of(self, step: Step, clip: Clip) -> bytes:
         """Raises `ClipError` if the clip lacks audio, and `OSError` if it cannot be read."""
+        identity, hears, needed = self._plan(step)
         audio = None
-        if step.audio_format():
+        if hears:
             if (span := clip.audio) is None:
                 raise ClipError("missing-audio", "The clip has no audio. Add it.")
             gain = [span.gain] * (span.gain != 1)
-            audio = self._file_digest(span), span.start, span.duration, span.channel, *gain
-        earlier = {name: self.of(other, clip) for name, other in dependencies(step).items()}
-        return digest(self.identity(step), audio, step.labels(clip), earlier)
+            content = self._file_digest(span.path, span.stamp)
+            audio = content, span.start, span.duration, span.channel, *gain
+        earlier = {name: self.of(other, clip) for name, other in needed.items()} if needed else {}
+        return digest(identity, audio, step.labels(clip), earlier)
 
 
 def _identity(step: Step) -> bytes:

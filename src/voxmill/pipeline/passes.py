@@ -27,12 +27,13 @@ class Passes:
         self, corpus: Corpus, steps: Callable[[Clip], Mapping[str, Step]], title: str
     ) -> Iterator[Outcome]:
         earlier = frozenset(self._asked_for)  # A result that is fetched again is no second hit.
+        last = None
 
         def noting(clip: Clip) -> Mapping[str, Step]:
-            wanted = steps(clip)
-            for step in wanted.values():
-                if step.cached:
-                    self._asked_for.add(step)
+            nonlocal last
+            if (wanted := steps(clip)) is not last:
+                last = wanted
+                self._asked_for.update([step for step in wanted.values() if step.cached])
             return wanted
 
         for outcome in self._progress(self._runner.run(corpus, noting), title, len(corpus)):

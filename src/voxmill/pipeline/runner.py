@@ -11,7 +11,17 @@ from voxmill.cache.store import Store
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.errors import ClipError
 from voxmill.hashing import digest
-from voxmill.pipeline.jobs import Executor, Job, Pace, Results, run_here, run_jobs, unreadable
+from voxmill.pipeline import shard_blocks
+from voxmill.pipeline.jobs import (
+    Executor,
+    Job,
+    Pace,
+    Result,
+    Results,
+    run_here,
+    run_jobs,
+    unreadable,
+)
 from voxmill.pipeline.keys import Keys
 from voxmill.steps.base import Arrays, Step, dependencies
 from voxmill.steps.model import ModelStep
@@ -53,13 +63,12 @@ class _Waiting:
     faults: list[Fault] = field(default_factory=list)
     task: _Task | None = None
     place: int = 0
+    size: int = 0
+    """The bytes of the results that it holds."""
 
     def weight(self) -> int:
         """What it counts for among the cached clips that wait."""
-        if self.task:
-            return 0
-        arrays = (a for r in self.known.values() if isinstance(r, dict) for a in r.values())
-        return 1 + sum(array.nbytes for array in arrays) // _CLIP_BYTES
+        return 0 if self.task else 1 + self.size // _CLIP_BYTES
 
     def is_ready(self) -> bool:
         return self.task is None or (self.task.future is not None and self.task.future.done())
@@ -94,8 +103,21 @@ class Runner:
         """An outcome per clip, in their order, while later ones are being computed."""
         queue: deque[_Waiting] = deque()
         held, tasks, trivial = 0, 1, None
+        block: list[Clip] = []
+        of_block: Mapping[str, Step] = {}
         for clip in clips:
             wanted = steps(clip)
+            in_shard = clip.codes_offset is not None and clip.codes
+            if block:
+                is_alike = in_shard and (wanted is of_block or wanted == of_block)
+                if is_alike and len(block) < shard_blocks.BLOCK:
+                    block.append(clip)
+                    continue
+                yield from self._run_block(block, of_block)
+                block = []
+            if in_shard and not queue and _only_reads_codes(wanted):
+                block, of_block = [clip], wanted
+                continue
             # Most targets give every clip the very same mapping.
             if not queue and (wanted is trivial or all(map(_is_trivial, wanted.values()))):
                 trivial = wanted
@@ -111,9 +133,21 @@ class Runner:
             ):
                 held -= queue[0].weight()
                 yield self._finish(queue.popleft())
+        if block:
+            yield from self._run_block(block, of_block)
         self._submit()
         while queue:
             yield self._finish(queue.popleft())
+
+    def _run_block(self, clips: list[Clip], wanted: Mapping[str, Step]) -> Iterator[Outcome]:
+        ((name, step),) = wanted.items()
+        places = [(clip.codes or "", clip.codes_offset or 0) for clip in clips]
+        results = shard_blocks.run_block(step, places, self._cache)
+        for clip, result in zip(clips, results, strict=True):
+            if isinstance(result, dict):
+                yield Outcome(clip, {name: result}, [])
+            else:
+                yield Outcome(clip, {}, [_fault(result, step, clip)])
 
     def _look_up(self, clip: Clip, wanted: Mapping[str, Step]) -> _Waiting:
         waiting = _Waiting(clip, wanted)
@@ -122,8 +156,9 @@ class Runner:
             step = to_find.pop()
             if step in waiting.known or step in waiting.missing:
                 continue
-            if _is_trivial(step):
+            if not step.cached and _is_trivial(step):
                 waiting.known[step] = run_here(step, step.labels(clip))
+                waiting.size += _size(waiting.known[step])
                 continue
             try:
                 key = self._keys.of(step, clip)
@@ -137,13 +172,14 @@ class Runner:
                 continue
             if step.cached and (stored := self._cache.get(step.name, key)):
                 waiting.known[step] = values.unpack(stored)
+                waiting.size += len(stored)
             else:  # Only now are its dependencies needed.
                 waiting.missing[step] = key
                 to_find.extend(dependencies(step).values())
         if waiting.missing and all(map(_is_light, waiting.missing)):
             labels = {step: step.labels(clip) for step in waiting.missing}
             waiting.known |= run_jobs([Job(None, labels, waiting.known)])[0]
-            waiting.missing = {}
+            waiting.missing, waiting.size = {}, sum(map(_size, waiting.known.values()))
         return waiting
 
     def _enqueue(self, waiting: _Waiting, pace: Pace) -> None:
@@ -183,6 +219,14 @@ class Runner:
         results = {name: result for name, result in wanted.items() if isinstance(result, dict)}
         faults = [_fault(r, step, clip) for step, r in known.items() if not isinstance(r, dict)]
         return Outcome(clip, results, waiting.faults + faults, found, stored)
+
+
+def _size(result: Result) -> int:
+    return sum(array.nbytes for array in result.values()) if isinstance(result, dict) else 0
+
+
+def _only_reads_codes(wanted: Mapping[str, Step]) -> bool:
+    return len(wanted) == 1 and next(iter(wanted.values())) in shard_blocks.STEPS
 
 
 def _is_light(step: Step) -> bool:

@@ -1,8 +1,10 @@
 """From the clips that were read to those that a target gets: measure, judge, select."""
 
 import re
+from array import array
 from collections.abc import Iterator, Mapping
 
+import numpy as np
 from msgspec.structs import replace
 
 from voxmill.corpus.clip import Clip, Fault
@@ -17,6 +19,7 @@ from voxmill.quality.faults import quality_faults, text_faults
 from voxmill.quality.options import CurationOptions
 from voxmill.quality.rates import odd_rates, speaking_rate
 from voxmill.quality.where import failing
+from voxmill.sources.disk_map import DiskMap
 from voxmill.steps.aligner import Align
 from voxmill.steps.base import Step, scalars
 from voxmill.steps.dnsmos import Dnsmos
@@ -56,19 +59,20 @@ class Screening:
 
         Of a part of the corpus, no clip is judged by the others.
         """
-        options, rows = self._options, []
+        options, rows = self._options, array("q")
         if options.trim_silence or options.loudness is not None:
             corpus = Corpus.of(self._conditioned(corpus, passes))
         self._has_heard = False
 
         def judged() -> Iterator[Clip]:
             for row, outcome in enumerate(passes.run(corpus, self._measures, "Measuring")):
-                if self._ledger.judge(clip := self._judged(outcome), clip.faults):
+                clip = self._judged(outcome)
+                if not clip.faults or self._ledger.judge(clip, clip.faults):
                     rows.append(row)
                 yield clip
 
         everyone = Corpus.of(judged())
-        kept = everyone.take(rows)
+        kept = everyone if len(rows) == len(everyone) else everyone.take(rows)
         if self._has_heard and is_whole:
             kept = self._apply(kept, odd_rates(kept))
         if options.where:
@@ -113,7 +117,9 @@ class Screening:
     def _judged(self, outcome: Outcome) -> Clip:
         """The clip with its measurements, and all of its faults."""
         results, options = outcome.results, self._options
-        heard = {name: results.pop(name) for name in self._listening.keys() & results.keys()}
+        heard = None
+        if outcome.clip.audio:
+            heard = {name: results.pop(name) for name in self._listening.keys() & results.keys()}
         aligned = results.pop("_align", None)
         clip = self._target.with_results(outcome.clip, results)
         if aligned and "text_score" in aligned:
@@ -122,46 +128,56 @@ class Screening:
             clip.measured.update(scalars(heard))
             if (rate := speaking_rate(clip)) is not None:
                 clip.measured["speaking_rate"] = rate
-        faults = [*map(options.escalated, clip.faults), *outcome.faults, *self._target.rules(clip)]
+        faults = [*outcome.faults, *self._target.rules(clip)]
+        if clip.faults:
+            faults[:0] = map(options.escalated, clip.faults)
         is_usable = not (faults and any(fault.rejects for fault in faults))
         if (is_usable or ("seconds" in clip.measured and is_sound(outcome.clip))) and (
             out := selection.out_of_range(clip, options)
         ):
             faults = [out]  # What is wrong with a clip that was not asked for is no news.
-        elif is_usable and options.quality:
-            faults += map(options.escalated, quality_faults(clip))
+        elif is_usable and options.quality and (warnings := quality_faults(clip)):
+            faults += map(options.escalated, warnings)
         if aligned is not None and not (faults and faults[0].code == "not-selected"):
             faults += map(options.escalated, text_faults(clip))
         return replace(clip, faults=tuple(faults)) if faults else clip
 
     def _mark_copies(self, corpus: Corpus, passes: Passes) -> Corpus:
-        heard = [
-            row for row, measured in enumerate(corpus.column("measured")) if "loudness" in measured
-        ]
-        groups = find_duplicates(corpus.take(heard), passes.compute)
-        faults: dict[int, Fault] = {}
-        takes: dict[int, str] = {}
-        for rows in ([heard[place] for place in group] for group in groups):
-            clips = dict(zip(rows, corpus.take(rows), strict=True))
-            takes |= dict.fromkeys(rows, min(clip.id for clip in clips.values()))
-            best = clips.pop(min(clips, key=lambda row: selection.copy_rank(clips[row])))
-            fix = "" if self._options.dedupe else " Delete one, or use --dedupe."
-            fault = Fault(
-                "duplicate", f"It is the same take as {best.id}.{fix}", self._options.dedupe
-            )
-            faults |= dict.fromkeys(clips, fault)
-        if takes:
-            corpus = Corpus.of(replace(c, take=takes.get(row, "")) for row, c in enumerate(corpus))
+        is_heard = ("loudness" in measured for measured in corpus.stream("measured"))
+        heard = np.flatnonzero(np.fromiter(is_heard, bool))
+        # Of each row that has copies: the take, and the id of the best copy if that is another.
+        copies, has_copies = DiskMap[int, tuple[str, str | None]](), np.zeros(len(corpus), bool)
+        for group in find_duplicates(corpus.take(heard), passes.compute):
+            has_copies[rows := heard[group]] = True
+            clips = corpus.take(rows)
+            take = min(clips.stream("id"))
+            place, best = min(enumerate(clips), key=lambda each: selection.copy_rank(each[1]))
+            copies.update((int(row), (take, best.id)) for row in rows)
+            copies[int(rows[place])] = take, None
+        if not has_copies.any():
+            return corpus
+        corpus = Corpus.of(
+            replace(clip, take=copies[row][0] if has_copies[row] else "")
+            for row, clip in enumerate(corpus)
+        )
+        fix = "" if self._options.dedupe else " Delete one, or use --dedupe."
+        faults = (
+            (row, Fault("duplicate", f"It is the same take as {other}.{fix}", self._options.dedupe))
+            for row in map(int, np.flatnonzero(has_copies))
+            if (other := copies[row][1]) is not None
+        )
         return self._apply(corpus, faults)
 
-    def _apply(self, corpus: Corpus, faults: Mapping[int, Fault]) -> Corpus:
-        """Record a further fault of some rows."""
+    def _apply(self, corpus: Corpus, faults: Iterator[tuple[int, Fault]]) -> Corpus:
+        """Record a further fault of some rows, which come in order."""
 
-        def staying() -> Iterator[Clip]:
+        def staying(due: tuple[int, Fault] | None) -> Iterator[Clip]:
             for row, clip in enumerate(corpus):
-                if row not in faults:
+                if not due or due[0] != row:
                     yield clip
-                elif self._ledger.judge(clip, [fault := self._options.escalated(faults[row])]):
+                    continue
+                fault, due = self._options.escalated(due[1]), next(faults, None)
+                if self._ledger.judge(clip, [fault]):
                     yield replace(clip, faults=(*clip.faults, fault))
 
-        return Corpus.of(staying()) if faults else corpus
+        return Corpus.of(staying(first)) if (first := next(faults, None)) else corpus

@@ -1,6 +1,7 @@
 """Finding the clips that are one take: identical, re-encoded, resampled or at another gain."""
 
-from collections import defaultdict
+import itertools
+from array import array
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from tempfile import SpooledTemporaryFile
@@ -20,11 +21,11 @@ _LEAST_CORRELATION = 0.85
 _SKETCHES_IN_MEMORY = 2**26  # Bytes.
 
 
-def find_duplicates(corpus: Corpus, compute: Compute) -> list[list[int]]:
+def find_duplicates(corpus: Corpus, compute: Compute) -> Iterator[list[int]]:
     """Groups of two or more rows that are one take. A clip that cannot be read is in none."""
-    rows: Ints = np.flatnonzero([clip.audio is not None for clip in corpus])
+    rows: Ints = np.flatnonzero(np.fromiter(map(bool, corpus.stream("audio")), bool))
     if len(rows) < 2:
-        return []
+        return
     rows, records = _fingerprints(corpus, rows, compute)
     # Identical audio is one sound from here on, and sounds are in an order of their own.
     distinct, firsts, sounds = np.unique(records, return_index=True, return_inverse=True)
@@ -35,10 +36,11 @@ def find_duplicates(corpus: Corpus, compute: Compute) -> list[list[int]]:
             takes[suspects] = suspects[_confirmed(np.searchsorted(suspects, pairs), sketch)]
     takes = takes[sounds]
     copied = np.bincount(takes)[takes] > 1
-    groups = defaultdict(list)
-    for take, row in zip(takes[copied].tolist(), rows[copied].tolist(), strict=True):
-        groups[take].append(row)
-    return list(groups.values())
+    _, earliest, groups = np.unique(takes[copied], return_index=True, return_inverse=True)
+    order = np.argsort(leaders := earliest[groups], kind="stable")
+    members = zip(leaders[order], rows[copied][order], strict=True)
+    for _, group in itertools.groupby(members, lambda member: member[0]):
+        yield [int(row) for _, row in group]
 
 
 def _candidates(records: Array) -> Ints:
@@ -57,7 +59,7 @@ def _is_one_take(one: Array, other: Array) -> bool:
 def _fingerprints(corpus: Corpus, rows: Ints, compute: Compute) -> tuple[Ints, Array]:
     """The rows that have one, and their records as bytes."""
     packed, read = bytearray(), np.zeros(len(rows), bool)
-    results = compute(corpus.take(rows.tolist()), Fingerprint(), "Looking for copies")
+    results = compute(corpus.take(rows), Fingerprint(), "Looking for copies")
     for place, (result, _) in enumerate(results):
         if result is not None:
             packed += result["record"].tobytes()
@@ -71,7 +73,7 @@ def _sketches(corpus: Corpus, rows: Ints, compute: Compute) -> Iterator[Callable
     order = np.argsort(rows)  # The spans of a recording decode fastest in the source's order.
     places = np.argsort(order)
     with SpooledTemporaryFile(_SKETCHES_IN_MEMORY) as file:
-        for result, _ in compute(corpus.take(rows[order].tolist()), Sketch(), "Comparing copies"):
+        for result, _ in compute(corpus.take(rows[order]), Sketch(), "Comparing copies"):
             file.write(bytes(SKETCH_BYTES) if result is None else result["wave"].tobytes())
 
         def sketch(place: int) -> Array:
@@ -81,9 +83,9 @@ def _sketches(corpus: Corpus, rows: Ints, compute: Compute) -> Iterator[Callable
         yield sketch
 
 
-def _confirmed(pairs: Ints, sketch: Callable[[int], Array]) -> list[int]:
+def _confirmed(pairs: Ints, sketch: Callable[[int], Array]) -> Ints:
     """For each sound, one that stands for its take. Sounds already joined are not compared."""
-    parents = list(range(pairs.max() + 1))
+    parents = array("q", range(pairs.max() + 1))
 
     def root(sound: int) -> int:
         while parents[sound] != sound:
@@ -94,4 +96,4 @@ def _confirmed(pairs: Ints, sketch: Callable[[int], Array]) -> list[int]:
     for one, other in pairs:
         if root(one) != root(other) and _is_one_take(sketch(one), sketch(other)):
             parents[root(one)] = root(other)
-    return [root(sound) for sound in range(len(parents))]
+    return np.fromiter(map(root, range(len(parents))), np.int64)

@@ -1,7 +1,6 @@
 """Warnings of clips that a trainer will take, and be the worse for."""
 
 from collections.abc import Iterator, Mapping
-from itertools import chain
 from typing import TypeAlias
 
 from voxmill.corpus.clip import Clip, Fault
@@ -46,6 +45,8 @@ MEASUREMENTS: dict[str, str] = {
     "pitch_error_at": "When that note starts, in seconds",
 }
 
+_MEASURED = frozenset(MEASUREMENTS)
+
 _MOST_CLIPPING = 0.0003
 _LEAST_SNR, _MOST_HISS = 18.0, -25.0
 _LEAST_BANDWIDTH, _LEAST_SHARE_OF_BAND = 8500, 0.75
@@ -58,13 +59,16 @@ _MOST_PITCH_ERROR = 1.5
 _Findings: TypeAlias = Iterator[tuple[str, str]]
 
 
-def quality_faults(clip: Clip) -> Iterator[Fault]:
+def quality_faults(clip: Clip) -> list[Fault]:
     """Any measurement may be absent. `odd-rate` needs the whole corpus: see `rates`."""
-    parts = [_of_sound(clip.measured)] if (is_heard := clip.measured.keys() & MEASUREMENTS) else []
+    is_heard = not _MEASURED.isdisjoint(clip.measured)
+    found = list(_of_sound(clip.measured)) if is_heard else []
     # Songs have long rests and refrains, and DNSMOS has heard only speech.
     if not clip.phoneme_seconds:
-        parts += [_of_speech(clip.measured), _of_text(clip)] if is_heard else [_of_text(clip)]
-    return (Fault(code, message, rejects=False) for code, message in chain(*parts))
+        if is_heard:
+            found += _of_speech(clip.measured)
+        found += _of_text(clip)
+    return [Fault(code, message, rejects=False) for code, message in found] if found else []
 
 
 def text_faults(clip: Clip) -> Iterator[Fault]:

@@ -3,6 +3,7 @@
 import math
 from array import array
 from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -31,32 +32,35 @@ def speaking_rate(clip: Clip) -> float | None:
     return sum(syllables.values()) / _spoken_seconds(clip) or None
 
 
-def odd_rates(corpus: Corpus) -> dict[int, Fault]:
-    """A warning for each row whose rate is far from its speaker's median in that language."""
+def odd_rates(corpus: Corpus) -> Iterator[tuple[int, Fault]]:
+    """In order, the rows whose rate is far from its speaker's median in that language."""
     groups: dict[tuple[str, str], array[float]] = defaultdict(lambda: array("d"))
     for row, clip in enumerate(corpus):
         if rate := clip.measured.get("speaking_rate") or speaking_rate(clip):
             group = groups[clip.speaker, bare_language(clip.language)]
             group.extend((row, rate, rate * _spoken_seconds(clip)))
-    faults = {}
+    odd = array("d")
     for (_, language), group in groups.items():
         rows, rates, syllables = np.frombuffer(group).reshape(-1, 3).T
         if len(rows) < _FEWEST_CLIPS:
             usual = _USUAL_JAPANESE_RATE if language == "ja" else _USUAL_RATE
-            whose, limit = "most people's is", math.log(_USUAL_FACTOR)
+            limit = math.log(_USUAL_FACTOR)
         else:
-            whose, usual = "this speaker's is", float(np.median(rates))
+            usual = float(np.median(rates))
             deviation = _MAD_TO_DEVIATION * float(np.median(np.abs(np.log(rates / usual))))
             limit = float(np.clip(_DEVIATIONS * deviation, *np.log([_LEAST_FACTOR, _USUAL_FACTOR])))
         limits = limit * np.sqrt(np.maximum(1, _STEADY_SYLLABLES / syllables))
         for index in np.flatnonzero(np.abs(np.log(rates / usual)) > limits):
-            cause = "has words that are not spoken" if rates[index] > usual else "lacks words"
-            message = (
-                f"Its rate is {rates[index]:.1f} syllables a second, where {whose} about "
-                f"{usual:.1f}. Listen whether the transcript {cause}, and correct it."
-            )
-            faults[int(rows[index])] = Fault("odd-rate", message, rejects=False)
-    return dict(sorted(faults.items()))
+            odd.extend((rows[index], rates[index], usual, len(rows)))
+    found = np.frombuffer(odd).reshape(-1, 4)
+    for row, own, usual, clips in found[np.argsort(found[:, 0])]:
+        whose = "most people's is" if clips < _FEWEST_CLIPS else "this speaker's is"
+        cause = "has words that are not spoken" if own > usual else "lacks words"
+        message = (
+            f"Its rate is {own:.1f} syllables a second, where {whose} about "
+            f"{usual:.1f}. Listen whether the transcript {cause}, and correct it."
+        )
+        yield int(row), Fault("odd-rate", message, rejects=False)
 
 
 def _spoken_seconds(clip: Clip) -> float:

@@ -1,13 +1,18 @@
 """Choosing clips by what has been measured. Nothing here computes a step."""
 
 import math
+from array import array
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import TypeAlias
 
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError
 from voxmill.quality.options import CurationOptions
+from voxmill.sources.disk_sort import sorted_on_disk
+
+_Ranked: TypeAlias = tuple[tuple[float, float, float, str], int]
 
 _LOSSLESS = (".wav", ".flac", ".aiff", ".aif")
 _REFERENCE_SECONDS = (3, 10)
@@ -49,43 +54,47 @@ def copy_rank(clip: Clip) -> tuple[int, bool, float, str]:
 
 def beyond_best(
     corpus: Corpus, minutes: float, symbols: Callable[[Clip], Iterable[str]]
-) -> tuple[dict[int, Fault], list[str]]:
-    """The rows to leave out, and the symbols that go with them.
+) -> tuple[Iterator[tuple[int, Fault]], list[str]]:
+    """The rows to leave out, in order, and the symbols that go with them.
 
     First each symbol, the rarest first, gets its cleanest clip. The cleanest others fill the time.
     """
-    ranks, seconds, uses = [], [], Counter[str]()
-    cleanest: dict[str, int] = {}
-    for row, clip in enumerate(corpus):
-        ranks.append(rank(clip))
-        if "seconds" not in clip.measured:
-            raise UsageError(
-                f"--best-minutes needs every clip's audio, and {clip.source} has none."
-            )
-        seconds.append(clip.measured["seconds"])
-        for symbol in set(symbols(clip)):
-            uses[symbol] += 1
-            if symbol not in cleanest or ranks[row] < ranks[cleanest[symbol]]:
-                cleanest[symbol] = row
-    room, chosen, covered = minutes * 60, set[int](), set[str]()
+    seconds, uses = array("d"), Counter[str]()
+    cleanest: dict[str, _Ranked] = {}
+
+    def ranked() -> Iterator[_Ranked]:
+        for row, clip in enumerate(corpus):
+            if "seconds" not in clip.measured:
+                raise UsageError(
+                    f"--best-minutes needs every clip's audio, and {clip.source} has none."
+                )
+            seconds.append(clip.measured["seconds"])
+            own = rank(clip), row
+            for symbol in set(symbols(clip)):
+                uses[symbol] += 1
+                if symbol not in cleanest or own < cleanest[symbol]:
+                    cleanest[symbol] = own
+            yield own
+
+    order = array("q", (row for _, row in sorted_on_disk(ranked())))
+    room, is_chosen, covered = minutes * 60, bytearray(len(corpus)), set[str]()
 
     def choose(row: int) -> None:
         nonlocal room
-        if row not in chosen and seconds[row] <= room:
+        if not is_chosen[row] and seconds[row] <= room:
             room -= seconds[row]
-            chosen.add(row)
+            is_chosen[row] = True
             if len(covered) < len(uses):
                 covered.update(*map(symbols, corpus.take([row])))
 
     for symbol in sorted(uses, key=lambda symbol: (uses[symbol], symbol)):
         if symbol not in covered:
-            choose(cleanest[symbol])
-    for row in sorted(range(len(ranks)), key=ranks.__getitem__):
+            choose(cleanest[symbol][1])
+    for row in order:
         choose(row)
     fault = Fault("not-selected", f"It is not among the best {minutes:g} minutes.")
-    return {row: fault for row in range(len(ranks)) if row not in chosen}, sorted(
-        uses.keys() - covered
-    )
+    worse = ((row, fault) for row, chosen in enumerate(is_chosen) if not chosen)
+    return worse, sorted(uses.keys() - covered)
 
 
 def reference_clips(corpus: Corpus, rejected: Collection[str]) -> dict[str, str]:

@@ -8,7 +8,10 @@ from voxmill.quality.scripts import bare_language, scripts_of, syllables_by_scri
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff'"
 _TOKEN = re.compile(f"[{_UNSPACED}]|(?:[^\\W{_UNSPACED}]+|[{_MARKS}])+")
-_ASCII_TOKEN = re.compile("[a-z0-9']+")
+_ASCII_TOKENS = bytes(
+    ord(letter.lower() if letter.isalnum() or letter == "'" else " ")
+    for letter in map(chr, range(128))
+).ljust(256)
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
 _LETTERS_PER_WORD = 2
 
@@ -35,15 +38,23 @@ _COMMON_WORDS = {
         "te van voor was we wat ze zijn",
     }.items()
 }
+_FOREIGN_WORDS = {
+    language: frozenset[str]().union(*_COMMON_WORDS.values()) - own
+    for language, own in _COMMON_WORDS.items()
+}
 _LEAST_FOREIGN_WORDS = 3
 
 
 def tokens_of(text: str) -> list[str]:
-    return (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text.lower())
+    if text.isascii():
+        return text.encode().translate(_ASCII_TOKENS).decode().split()
+    return _TOKEN.findall(text.lower())
 
 
 def find_loop(tokens: list[str]) -> tuple[str, int] | None:
     """A phrase that follows itself more often than people say one, and how often."""
+    if len(tokens) - len(set(tokens)) < 3:  # Then no more pairs come twice, either.
+        return None
     pairs = list(zip(tokens, tokens[1:], strict=False))  # noqa: RUF007 - faster than pairwise
     if len(pairs) - len(set(pairs)) < 3:
         return None
@@ -76,9 +87,18 @@ def foreign_writing(text: str, tokens: list[str], tag: str) -> str | None:
     """What the text is written in, if that does not fit the language."""
     if not (expected := scripts_of(tag)):
         return None
+    language = bare_language(tag)
+    if not (text.isascii() and "Latin" in expected) and (
+        script := _other_script(text, expected, language)
+    ):
+        return script
+    return _other_language(tokens, language) if language in _COMMON_WORDS else None
+
+
+def _other_script(text: str, expected: frozenset[str], language: str) -> str | None:
     found = syllables_by_script(text)
     found.pop("Digit", None)
-    total, language = sum(found.values()), bare_language(tag)
+    total = sum(found.values())
     if foreign := found.keys() - expected:
         script = max(sorted(foreign), key=found.__getitem__)
         own = 1 - sum(found[name] for name in foreign) / total
@@ -90,7 +110,7 @@ def foreign_writing(text: str, tokens: list[str], tag: str) -> str | None:
     is_han_alone = found.get("Han", 0) > _MOST_HAN_ALONE and not found.keys() & {"Kana", "Hangul"}
     if language in ("ja", "ko") and is_han_alone:
         return "Han script alone, as Chinese is"
-    return _other_language(set(tokens), language) if language in _COMMON_WORDS else None
+    return None
 
 
 def _too_many(words: float) -> int:
@@ -98,9 +118,11 @@ def _too_many(words: float) -> int:
     return 8 if words < 1 else 5 if words < 2 else 3 if words < 4 else 2
 
 
-def _other_language(words: set[str], language: str) -> str | None:
+def _other_language(tokens: list[str], language: str) -> str | None:
     """Languages that share the Latin script differ in their commonest words."""
-    own = _COMMON_WORDS[language]
+    if len(_FOREIGN_WORDS[language].intersection(tokens)) < _LEAST_FOREIGN_WORDS:
+        return None
+    words, own = set(tokens), _COMMON_WORDS[language]
     others = words - own
     count, other = max((len(others & common), name) for name, common in _COMMON_WORDS.items())
     if count >= _LEAST_FOREIGN_WORDS and count > 2 * len((words & own) - _COMMON_WORDS[other]):

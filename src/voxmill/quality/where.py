@@ -16,32 +16,32 @@ _ALLOWED = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION)
 
 
 def require_valid(condition: str, *, has_dnsmos: bool) -> None:
-    failing(Corpus.of([]), condition)
+    list(failing(Corpus.of([]), condition))
     # SQLite takes a quoted name that it does not know for a string, and compares that.
     for name in re.findall(r'"(\w+)"\s*[<>=!]', re.sub(r"'.*?'", "", condition)):
-        failing(Corpus.of([]), name)
+        list(failing(Corpus.of([]), name))
     if "dnsmos" in _named(condition) and not has_dnsmos:
         raise UsageError("--where names dnsmos, which is measured only with --dnsmos.")
 
 
-def failing(corpus: Corpus, condition: str) -> dict[int, Fault]:
-    """The rows for which it does not hold, or that lack a measurement that would decide it."""
+def failing(corpus: Corpus, condition: str) -> Iterator[tuple[int, Fault]]:
+    """In order, the rows for which it does not hold, or that lack a measurement to decide it."""
     names = _named(condition)
     columns = ", ".join(["rowid - 1", *names])
-    query = f"SELECT {columns} FROM clips WHERE (\n{condition}\n) IS NOT TRUE"
+    query = f"SELECT {columns} FROM clips WHERE (\n{condition}\n) IS NOT TRUE ORDER BY 1"
     with _table(corpus) as database:
         try:
-            rows = database.execute(query).fetchall()
+            for row, *values in database.execute(query):
+                found = ", ".join(f"{n} is {_shown(v)}" for n, v in zip(names, values, strict=True))
+                yield (
+                    row,
+                    Fault("not-selected", f"--where does not hold{': ' * bool(found)}{found}."),
+                )
         except (sqlite3.Error, ValueError) as error:
             raise UsageError(
                 f"--where: {error}. Write it like \"snr > 30 and speaker = 'amy'\", with any of "
                 f"{', '.join((*_LABELS, *_NUMBERS))}."
             ) from None
-    faults = {}
-    for row, *values in rows:
-        found = ", ".join(f"{name} is {_shown(v)}" for name, v in zip(names, values, strict=True))
-        faults[row] = Fault("not-selected", f"--where does not hold{': ' * bool(found)}{found}.")
-    return faults
 
 
 @contextmanager

@@ -1,7 +1,8 @@
 """From what several sources read to one corpus, with tidy fields and no id twice."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -10,7 +11,10 @@ from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.split import QUALIFIER
 from voxmill.corpus.table import Corpus
 from voxmill.sources.base import Source, distinct_names
+from voxmill.sources.disk_map import DiskMap
 from voxmill.text.languages import normalise_language
+
+_SEVERAL = -1
 
 
 def combine(sources: Sequence[Source], ledger: Ledger) -> Iterator[Clip]:
@@ -26,10 +30,11 @@ def combine(sources: Sequence[Source], ledger: Ledger) -> Iterator[Clip]:
 
 
 def reject_repeats(clips: Iterable[Clip]) -> Iterator[Clip]:
-    first_seen: dict[str, str] = {}
+    first_seen = DiskMap[str, str]()
     for clip in clips:
-        if clip.id in first_seen and not (clip.faults and clip.faults[0].code == "repeated-name"):
-            message = f"It repeats {first_seen[clip.id]}. Delete or rename one of them."
+        first = first_seen.get(clip.id)
+        if first is not None and not (clip.faults and clip.faults[0].code == "repeated-name"):
+            message = f"It repeats {first}. Delete or rename one of them."
             clip = replace(clip, faults=(Fault("repeated-name", message), *clip.faults))
         elif not (clip.faults and any(fault.rejects for fault in clip.faults)):
             first_seen[clip.id] = clip.source
@@ -37,35 +42,42 @@ def reject_repeats(clips: Iterable[Clip]) -> Iterator[Clip]:
 
 
 def _tidy(clip: Clip, source: Source, number: int) -> Clip:
-    return replace(
-        clip,
-        dataset=number,
-        speaker=clip.speaker.strip() or source.speaker,
-        language=normalise_language(clip.language.strip() or source.options.language or ""),
-        texts=tuple([" ".join(text.split()) for text in clip.texts]),
-    )
+    texts = clip.texts
+    for text in texts:
+        # The space is the only white space that is printable.
+        if "  " in text or not text.isprintable() or text.strip() != text:
+            texts = tuple([" ".join(own.split()) for own in texts])
+            break
+    speaker = clip.speaker.strip() or source.speaker
+    language = normalise_language(clip.language.strip() or source.options.language or "")
+    is_tidy = texts is clip.texts and speaker == clip.speaker and language == clip.language
+    if is_tidy and number == clip.dataset:
+        return clip
+    return replace(clip, dataset=number, speaker=speaker, language=language, texts=texts)
 
 
 def _across_sources(corpus: Corpus, sources: Sequence[Source]) -> Iterator[Clip]:
     """Reject a sound that an earlier source has, and qualify the ids that are still shared."""
-    first: dict[object, tuple[int, str]] = {}
-    users: dict[str, set[int]] = {}
+    first, user = DiskMap[object, tuple[int, str]](), DiskMap[str, int]()
+    is_second, real = bytearray(), lru_cache(4096)(os.path.realpath)
     for clip in corpus:
-        if first.setdefault(_sound(clip), (clip.dataset, clip.source))[0] == clip.dataset:
-            users.setdefault(clip.id, set()).add(clip.dataset)
+        dataset, _ = first.setdefault(_sound(clip, real), (clip.dataset, clip.source))
+        is_second.append(dataset != clip.dataset)
+        if dataset == clip.dataset and user.setdefault(clip.id, dataset) != dataset:
+            user[clip.id] = _SEVERAL
     names = distinct_names([source.path for source in sources])
-    for clip in corpus:
-        dataset, source = first[_sound(clip)]
-        if dataset != clip.dataset:
+    for clip, repeats in zip(corpus, is_second, strict=True):
+        if repeats:
+            _, source = first[_sound(clip, real)]
             message = f"It is the same sound as {source}. Name only one of the two sources."
             yield replace(clip, faults=(Fault("repeated-name", message), *clip.faults))
-        elif len(users[clip.id]) > 1:
+        elif user[clip.id] == _SEVERAL:
             yield replace(clip, id=names[clip.dataset] + QUALIFIER + clip.id)
         else:
             yield clip
 
 
-def _sound(clip: Clip) -> object:
+def _sound(clip: Clip, real: Callable[[str], str]) -> object:
     if span := clip.audio:
-        return os.path.realpath(span.path), span.start, span.channel
-    return os.path.realpath(clip.codes) if clip.codes else clip.source
+        return real(span.path), span.start, span.channel
+    return (real(clip.codes), clip.codes_offset) if clip.codes else clip.source

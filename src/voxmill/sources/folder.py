@@ -16,6 +16,7 @@ from voxmill.formats import vall_e
 from voxmill.formats.text import EncodingError, FileError, Line, read_text
 from voxmill.options import ReadOptions
 from voxmill.sources.base import Source, speaker_of
+from voxmill.sources.disk_sort import sorted_on_disk
 from voxmill.sources.librispeech import Chapter
 from voxmill.sources.listing import AUDIO, CODES, SUBTITLES, TEXTGRID
 from voxmill.sources.phones import read_phones
@@ -67,11 +68,13 @@ class Folder(Source):
             yield from useless
         else:
             scan = self._only_file(scan)
-        self._unread += itertools.islice(scan.label_files(), 5)
-        entries = [(name, "") for name in scan.subfolders]
-        entries += [(p.rpartition(os.sep)[2], stem) for stem, p in self._scanner.main_files(scan)]
+        self._unread += itertools.islice(scan.label_files(), max(0, 5 - len(self._unread)))
+        entries = itertools.chain(
+            ((name, "") for name in scan.subfolders),
+            ((p.rpartition(os.sep)[2], stem) for stem, p in self._scanner.main_files(scan)),
+        )
         speaker = speaker_of(folder) if prefix else self.speaker
-        for name, stem in sorted(entries):
+        for name, stem in sorted_on_disk(entries):
             if stem:
                 is_read = stem.startswith(chapter.prefixes)
                 voice, split = (chapter.speaker, chapter.split) if is_read else (speaker, "")

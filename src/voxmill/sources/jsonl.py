@@ -13,9 +13,10 @@ from voxmill.formats.text import read_lines
 from voxmill.options import ReadOptions
 from voxmill.sources.base import Source
 from voxmill.sources.locate import Locator
-from voxmill.sources.records import bad_line, canonical, clip_of
+from voxmill.sources.records import Row, bad_line, canonical, clip_of, clip_of_row
 
 MANIFEST = "clips.jsonl"
+_FIELDS = msgspec.json.Decoder(dict[str, Any])
 
 
 class JsonLines(Source):
@@ -30,34 +31,41 @@ class JsonLines(Source):
 
     def clips(self, ledger: Ledger) -> Iterator[Clip]:
         locator = Locator(self.path.parent, self.options.audio_dir)
-        for line in read_lines(self.path, self.options.encoding):
-            if not (text := line.text.strip()):
+        decode, path = msgspec.json.Decoder(Row).decode, str(self.path)
+        for number, line, problem in read_lines(self.path, self.options.encoding):
+            if not (text := line.strip()):
                 continue
-            source = f"{self.path}:{line.number}"
+            source = f"{path}:{number}"
+            if problem:
+                yield bad_line(source, "", problem)
+                continue
             try:
-                fields = {} if line.problem else msgspec.json.decode(text, type=dict[str, Any])
-            except (msgspec.DecodeError, RecursionError) as error:
-                fix = "Write one object per line, with each backslash doubled."
-                yield bad_line(source, "", ("bad-row", f"The line is not usable: {error}. {fix}"))
+                row = decode(text)
+            except (msgspec.DecodeError, RecursionError):  # Other names, or something to mend.
+                yield _clip(text, source, locator)
                 continue
-            yield (
-                bad_line(source, "", line.problem)
-                if line.problem
-                else _clip(fields, source, locator)
-            )
+            if not (row.text and row.text.strip()):  # NeMo's way to say that there is none.
+                row.text = None
+            yield clip_of_row(row, source, locator)
 
 
-def _clip(fields: dict[str, Any], source: str, locator: Locator) -> Clip:
-    plain = {key.lower(): value for key, value in fields.items()}
-    if isinstance(audio := plain.get("audio"), dict):  # Hugging Face's form.
-        plain["audio"] = audio.get("path")
-    record = canonical({k: str(v) for k, v in plain.items() if isinstance(v, str | int | float)})
-    if plain.get("audio_filepath", "") is None and "id" in record:  # As the manifest writes it.
+def _clip(line: str, source: str, locator: Locator) -> Clip:
+    try:
+        fields = _FIELDS.decode(line)
+    except (msgspec.DecodeError, RecursionError) as error:
+        fix = "Write one object per line, with each backslash doubled."
+        return bad_line(source, "", ("bad-row", f"The line is not usable: {error}. {fix}"))
+    if not "".join(fields).islower():
+        fields = {key.lower(): value for key, value in fields.items()}
+    if isinstance(audio := fields.get("audio"), dict):  # Hugging Face's form.
+        fields["audio"] = audio.get("path")
+    record = canonical(fields)
+    if fields.get("audio_filepath", "") is None and "id" in record:  # As the manifest writes it.
         record["no_audio"] = ""
-    if record.get("text") == "":  # NeMo's way to say that there is no transcript.
+    if record.get("text") == "":
         del record["text"]
     clip = clip_of(record, source, locator)
-    if isinstance(others := plain.get("other_texts"), list):
+    if isinstance(others := fields.get("other_texts"), list):
         return msgspec.structs.replace(clip, texts=(*clip.texts, *map(str, others)))
     return clip
 

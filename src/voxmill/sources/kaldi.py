@@ -3,18 +3,22 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any, TypeAlias
 
 from voxmill.corpus.clip import Clip
 from voxmill.corpus.ledger import Ledger
 from voxmill.formats.text import Line, keyed_lines
 from voxmill.options import ReadOptions
 from voxmill.sources.base import Source
+from voxmill.sources.disk_map import DiskMap
 from voxmill.sources.locate import Locator
 from voxmill.sources.records import bad_line, clip_of
 
 # The one command that only decodes. Any other may change the sound, and none is ever run.
 _FLAC_PIPE = re.compile(r"flac(?:\s+-[cds]+)+\s+(\S.*?)\s*\|")
 _FIELDS = {"text": "text", "utt2spk": "speaker", "utt2lang": "language"}
+_Table: TypeAlias = DiskMap[str, list[tuple[Any, ...]]]
+"""The lines that start with each key, as plain tuples."""
 
 
 class Kaldi(Source):
@@ -30,30 +34,33 @@ class Kaldi(Source):
         locator = Locator(self.path, self.options.audio_dir, self.path.resolve().parent.parent)
         tables = {name: self._table(name) for name in _FIELDS if (self.path / name).is_file()}
         is_cut = (self.path / "segments").is_file()
-        recordings = self._table("wav.scp") if is_cut else {}
-        main, listed = self.path / ("segments" if is_cut else "wav.scp"), set()
+        recordings = self._table("wav.scp") if is_cut else _Table()
+        main, listed = self.path / ("segments" if is_cut else "wav.scp"), DiskMap[str, bool]()
+        split = self.path.resolve().name
         for name, line in keyed_lines(main, self.options.encoding):
-            listed.add(name)
+            listed[name] = True
             source = f"{main}:{line.number}"
-            record = {"id": name, "split": self.path.resolve().name}
+            record = {"id": name, "split": split}
             try:
                 record |= _segment(_text(line), recordings) if is_cut else _audio(_text(line))
                 for file, table in tables.items():
-                    if name in table:
-                        record[_FIELDS[file]] = _only(table[name], file)
+                    if lines := table.get(name):
+                        record[_FIELDS[file]] = _only(lines, file)
             except _BadEntryError as error:
                 yield bad_line(source, name, error.args)
             else:
                 yield clip_of(record, source, locator)
-        for name, (line, *_) in tables.get("text", {}).items():
+        texts = keyed_lines(self.path / "text", self.options.encoding) if "text" in tables else ()
+        for name, line in texts:
             if name not in listed:
+                listed[name] = True
                 problem = "missing-audio", f"{main} has no line for it. Add one."
                 yield bad_line(f"{self.path / 'text'}:{line.number}", name, problem)
 
-    def _table(self, name: str) -> dict[str, list[Line]]:
-        table: dict[str, list[Line]] = {}
+    def _table(self, name: str) -> _Table:
+        table = _Table()
         for key, line in keyed_lines(self.path / name, self.options.encoding):
-            table.setdefault(key, []).append(line)
+            table[key] = [*table.get(key, ()), (*line,)]
         return table
 
 
@@ -67,7 +74,8 @@ def _text(line: Line) -> str:
     return line.text
 
 
-def _only(lines: list[Line], file: str) -> str:
+def _only(stored: list[tuple[Any, ...]], file: str) -> str:
+    lines = list(map(Line._make, stored))
     if len(set(map(_text, lines))) > 1:
         numbers = " and ".join(str(line.number) for line in lines)
         raise _BadEntryError("repeated-name", f"Lines {numbers} of {file} disagree. Keep one.")
@@ -84,7 +92,7 @@ def _audio(entry: str) -> dict[str, str]:
     return {"audio": entry}
 
 
-def _segment(entry: str, recordings: dict[str, list[Line]]) -> dict[str, str]:
+def _segment(entry: str, recordings: _Table) -> dict[str, str]:
     words = entry.split()
     if len(words) not in (3, 4):
         raise _BadEntryError("bad-row", "Write the line as: utterance recording start end")

@@ -4,6 +4,9 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from voxmill.sources.disk_map import DiskMap
+from voxmill.sources.disk_sort import sorted_on_disk
+
 AUDIO = (
     *(".wav", ".flac", ".aiff", ".aif", ".opus", ".ogg", ".oga", ".m4a", ".mp3", ".aac", ".wma"),
     *(".mp4", ".mkv", ".mka", ".webm", ".mov", ".avi", ".m4v", ".m4b"),
@@ -24,26 +27,25 @@ class Listing(Mapping[str, Path]):
 
     def __init__(self, folder: Path, extensions: Sequence[str]) -> None:
         self._extensions = extensions
-        found = [
-            path
+        self._folder = folder
+        found = (
+            (extensions.index(path.suffix.lower()), path.relative_to(folder).parts)
             for path in folder.rglob("*")
             if path.suffix.lower() in extensions and not path.name.startswith("._")
-        ]
-        found.sort(key=lambda path: (extensions.index(path.suffix.lower()), path))
-        self._exact: dict[str, Path] = {}
-        for path in found:
-            self._exact.setdefault(path.relative_to(folder).with_suffix("").as_posix(), path)
-        self._loose: dict[str, list[Path]] = {}
-        for name, path in self._exact.items():
-            self._loose.setdefault(loosely(name), []).append(path)
+        )
+        self._exact, self._loose = DiskMap[str, str](), DiskMap[str, str]()
+        """Relative paths. A loose name that two files share has an empty one."""
+        for _, parts in sorted_on_disk(found):
+            relative = "/".join(parts)
+            if (name := relative.rpartition(".")[0]) not in self._exact:
+                self._exact[name] = relative
+                self._loose[loosely(name)] = "" if loosely(name) in self._loose else relative
 
     def __getitem__(self, name: str) -> Path:
         stem, dot, extension = name.rpartition(".")
         for spelling in (name, stem) if dot + extension.lower() in self._extensions else (name,):
-            if spelling in self._exact:
-                return self._exact[spelling]
-            if len(paths := self._loose.get(loosely(spelling), [])) == 1:
-                return paths[0]
+            if relative := self._exact.get(spelling) or self._loose.get(loosely(spelling)):
+                return self._folder.joinpath(relative)
         raise KeyError(name)
 
     def __iter__(self) -> Iterator[str]:

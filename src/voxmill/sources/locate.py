@@ -2,23 +2,27 @@
 
 import os
 import re
-from dataclasses import dataclass
+import stat
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
+from voxmill.audio.span import Span, Stamp
 from voxmill.corpus.clip import Fault
 from voxmill.formats import vall_e
+from voxmill.sources.disk_map import DiskMap
 from voxmill.sources.listing import AUDIO, CODES, SHARD, loosely
 
 # What Windows' "Copy as path" and its properties dialogue leave around a path.
 _WRAPPING = " \t\"'\N{LEFT-TO-RIGHT EMBEDDING}\N{POP DIRECTIONAL FORMATTING}“”"
 
+_EXACT = (*AUDIO, CODES, vall_e.CODES, SHARD)
 
-@dataclass(frozen=True)
-class Found:
+
+class Found(NamedTuple):
     name: str
     """The path relative to the list or to `--audio-dir`, less its extension."""
-    audio: Path | None = None
+    audio: Span | None = None
     codes: str | None = None
     faults: tuple[Fault, ...] = ()
 
@@ -30,11 +34,57 @@ class Locator:
         self._audio_dir = audio_dir and Path(os.path.abspath(audio_dir))  # noqa: PTH100
         self._starts = [self._home, *[Path.cwd()] * (not Path.cwd().samefile(home)), *also]
         self._siblings = lru_cache(64)(_siblings)
-        self._named: dict[str, str] = {}
-
-    def find(self, listed: str) -> Found:
+        self._stems = lru_cache(64)(self._find_stems)
+        self._named = DiskMap[str, str]()
+        self._folder = lru_cache(4096)(self._find_folder)
+        self.find = lru_cache(2**14)(self._find)
         """The audio, with the codes beside it. A listed name may lack its extension."""
+
+    def _find(self, listed: str) -> Found:
         written = unwrap(listed)
+        return self._as_written(written) or self._search(written)
+
+    def _as_written(self, written: str) -> Found | None:
+        """What `_search` finds where a path is exact and can mean one thing only, but sooner."""
+        folder, slash, name = written.rpartition("/")
+        lowered = name.lower()
+        if name.startswith(".") or not lowered.endswith(_EXACT):
+            return None
+        if not (places := self._folder(folder + slash)):
+            return None
+        start, prefix, rivals = places
+        if rivals and any(loosely(name.partition(".")[0]) in self._stems(own) for own in rivals):
+            return None
+        path, relative = start + name, prefix + name
+        try:
+            status = os.stat(path)  # noqa: PTH116
+        except (OSError, ValueError):
+            return None
+        if not stat.S_ISREG(status.st_mode):
+            return None
+        if not lowered.endswith(AUDIO):
+            return Found(self._unique(relative, path), None, path)
+        span = Span(path, Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+        codes = path.rpartition(".")[0] + CODES
+        return Found(self._unique(relative, path), span, codes if _is_file(codes) else None)
+
+    def _find_folder(self, written: str) -> tuple[str, str, list[Path]] | None:
+        """What goes before a name in its path and in its relative one; where else it may be."""
+        if self._audio_dir or ".." in written.split("/"):
+            return None
+        there = list(filter(os.path.isdir, dict.fromkeys(s / written for s in self._starts)))
+        if not there or ".." in there[0].parts:
+            return None
+        file = there[0] / "_"
+        return str(file)[:-1], self._relative(file)[:-1], there[1:]
+
+    def _find_stems(self, folder: Path) -> DiskMap[str, bool]:
+        """Up to the first dot, which every spelling that `_file` tries has in common."""
+        stems = DiskMap[str, bool]()
+        stems.update((name.partition(".")[0], True) for name in self._siblings(folder))
+        return stems
+
+    def _search(self, written: str) -> Found:
         files = self._in_audio_dir(written)
         files = files or [file for start in self._starts if (file := self._file(start / written))]
         faults = []
@@ -52,9 +102,9 @@ class Locator:
             message = f"{written!r} could be {other} too. {file} was used; write the full path."
             faults.append(Fault("ambiguous-path", message, rejects=False))
         if not file.name.lower().endswith((CODES, vall_e.CODES, SHARD)):
-            codes = file.with_suffix(CODES)
+            codes = str(file.with_suffix(CODES))
             return Found(
-                self._name(file), file, str(codes) if _is_file(codes) else None, (*faults,)
+                self._name(file), Span.of(file), codes if _is_file(codes) else None, (*faults,)
             )
         if written.lower().endswith(AUDIO):
             message = f"There is no {written!r}, only its codes."
@@ -67,7 +117,8 @@ class Locator:
         siblings = self._siblings(path.parent)
         spellings = [path.name, *(path.name + ending for ending in (*AUDIO, CODES))]
         spellings.append(_without_extension(path.name) + CODES)
-        return next(filter(None, map(siblings.get, map(loosely, spellings))), None)
+        name = next(filter(None, map(siblings.get, map(loosely, spellings))), None)
+        return path.parent / name if name else None
 
     def _in_audio_dir(self, written: str) -> list[Path]:
         """The longest tail of the path that is there."""
@@ -82,31 +133,38 @@ class Locator:
     def _namesake(self, written: str) -> list[Path]:
         """The one file of that name under `--audio-dir`, unless the listed folder is there too."""
         *folders, name = written.split("/")
-        namesakes = self._everywhere.get(loosely(_without_extension(name)), [])
-        has_folder = "".join(folders[-1:]) in self._folder_names
-        return namesakes if len(namesakes) == 1 and not has_folder else []
+        by_stem, folder_names = self._everywhere
+        namesake = by_stem.get(loosely(_without_extension(name)))
+        return [Path(namesake)] if namesake and "".join(folders[-1:]) not in folder_names else []
 
     @cached_property
-    def _folder_names(self) -> set[str]:
-        return {path.parent.name for paths in self._everywhere.values() for path in paths}
-
-    @cached_property
-    def _everywhere(self) -> dict[str, list[Path]]:
-        by_stem: dict[str, list[Path]] = {}
+    def _everywhere(self) -> tuple[DiskMap[str, str], DiskMap[str, bool]]:
+        """The audio under `--audio-dir` by stem, empty where two share it; and its folders."""
+        by_stem, folders = DiskMap[str, str](), DiskMap[str, bool]()
         for path in self._audio_dir.rglob("*") if self._audio_dir else ():
             if path.suffix.lower() in AUDIO:
-                by_stem.setdefault(loosely(path.stem), []).append(path)
-        return by_stem
+                stem = loosely(path.stem)
+                by_stem[stem] = "" if stem in by_stem else str(path)
+                folders[path.parent.name] = True
+        return by_stem, folders
 
     def _name(self, file: Path) -> str:
+        return self._unique(self._relative(file), os.path.abspath(file))  # noqa: PTH100
+
+    def _relative(self, file: Path) -> str:
         whole = os.path.abspath(file)  # noqa: PTH100
         is_moved = self._audio_dir and file.is_relative_to(self._audio_dir)
         try:
             relative = os.path.relpath(whole, self._audio_dir if is_moved else self._home)
         except ValueError:  # It is on another drive.
             relative = whole
-        relative = relative.replace(os.sep, "/")
-        name = _without_extension(re.sub(r"^(\.\./)+", "", relative))
+        return relative.replace(os.sep, "/")
+
+    def _unique(self, relative: str, whole: str) -> str:
+        name = relative
+        while name.startswith("../"):
+            name = name[3:]
+        name = _without_extension(name)
         # a.wav and a.mp3 are two clips.
         return name if self._named.setdefault(name, whole) == whole else relative
 
@@ -120,18 +178,18 @@ def _without_extension(name: str) -> str:
     return name.rpartition(".")[0] if name.lower().endswith((*AUDIO, CODES)) else name
 
 
-def _is_file(path: Path) -> bool:
+def _is_file(path: Path | str) -> bool:
     return os.path.isfile(path)  # noqa: PTH113 - Path's raises on a name that is too long
 
 
-def _siblings(folder: Path) -> dict[str, Path | None]:
-    """A folder's files by their loose names; None where that could be either of two."""
-    found: dict[str, Path | None] = {}
+def _siblings(folder: Path) -> DiskMap[str, str]:
+    """The names of a folder's files by their loose ones; empty where it could be either of two."""
+    found = DiskMap[str, str]()
     try:
         for entry in os.scandir(folder):
             name = loosely(entry.name)
             if entry.is_file():
-                found[name] = None if name in found else folder / entry.name
+                found[name] = "" if name in found else entry.name
     except OSError:
         pass
     return found

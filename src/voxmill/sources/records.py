@@ -2,6 +2,11 @@
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache
+from typing import Annotated
+
+import msgspec
+from msgspec.structs import replace
 
 from voxmill.audio.span import Span
 from voxmill.corpus.clip import Clip, Fault
@@ -27,15 +32,50 @@ ALIASES = {
     "channel": ("channel",),
     "split": ("split",),
 }
+_MOST_SECONDS = 1e7
 
 
-def canonical(fields: Mapping[str, str]) -> dict[str, str]:
+class Row(msgspec.Struct, gc=False, forbid_unknown_fields=True):
+    """A record with its numbers parsed. A line of a manifest in NeMo's words decodes to one."""
+
+    id: str = ""
+    audio: str | None = msgspec.field(default="", name="audio_filepath")
+    """None says that there is none, as voxmill's own manifest does."""
+    codes: str | None = msgspec.field(default=None, name="codes_filepath")
+    codes_offset: Annotated[int, msgspec.Meta(ge=0, lt=10**18)] | None = None
+    text: str | None = None
+    speaker: str = ""
+    language: str = ""
+    split: str = ""
+    start: Annotated[float, msgspec.Meta(ge=0, lt=_MOST_SECONDS)] | None = msgspec.field(
+        default=None, name="offset"
+    )
+    duration: Annotated[float, msgspec.Meta(gt=0, lt=_MOST_SECONDS)] | None = None
+    channel: Annotated[int, msgspec.Meta(ge=0, lt=10**7)] | None = None
+
+
+def canonical(fields: Mapping[str, object]) -> dict[str, str]:
     """The fields that voxmill knows, under its own names. Of two aliases, a filled one wins."""
-    record = {}
-    for name, aliases in ALIASES.items():
-        if values := [fields[alias] for alias in aliases if alias in fields]:
-            record[name] = next(filter(str.strip, values), "")
+    record: dict[str, str] = {}
+    for name, key in _known(tuple(fields)):
+        if isinstance(value := fields[key], str):
+            if not record.get(name):
+                record[name] = "" if value.isspace() else value
+        elif isinstance(value, (int, float)) and not record.get(name):
+            record[name] = str(value)
     return record
+
+
+@lru_cache(256)  # The rows of a file have the same few fields.
+def _known(keys: tuple[str, ...]) -> list[tuple[str, str]]:
+    """Our name for each key that is an alias in any letter case, the preferred ones first."""
+    spelled = {key.lower(): key for key in keys}
+    return [
+        (name, spelled[alias])
+        for name, aliases in ALIASES.items()
+        for alias in aliases
+        if alias in spelled
+    ]
 
 
 def bad_line(source: str, name: str, problem: tuple[str, str]) -> Clip:
@@ -50,34 +90,53 @@ def blank_faults(texts: tuple[str, ...], where: str = "The text") -> list[Fault]
 
 def clip_of(record: Mapping[str, str], source: str, locator: Locator) -> Clip:
     """Without a `text`, the clip has not been transcribed. An empty one is a fault."""
-    found = _files(record, locator)
-    texts = (record["text"],) if "text" in record else ()
-    faults = [*found.faults, *blank_faults(texts)]
-    name, audio, listed = record.get("id", "").strip(), None, None
+    offset, get = record.get("codes_offset", "").strip(), record.get
+    row = Row(
+        id=get("id", ""),
+        audio=get("audio") or (None if "no_audio" in record else ""),
+        codes=get("codes"),
+        codes_offset=int(offset) if offset.isdecimal() and len(offset) < 19 else None,
+        text=get("text"),
+        speaker=get("speaker", ""),
+        language=get("language", ""),
+        split=get("split", ""),
+    )
     try:
-        start, duration, channel = _extent(record)
-        if start is None:
-            listed, duration = duration, None
-        if found.audio:
-            audio = Span.of(found.audio, start=start or 0, duration=duration, channel=channel)
-        name = name or span_name(found.name, start, duration, channel)
+        row.start, row.duration, row.channel = _extent(record)
     except ClipError as error:
-        faults.append(Fault(error.code, error.message))
-    offset = record.get("codes_offset", "").strip()
-    # Codes beside a recording are those of the whole of it.
-    is_whole = "codes" in record or not (audio and (audio.start or audio.duration))
+        clip = clip_of_row(row, source, locator)
+        return replace(clip, audio=None, faults=(*clip.faults, Fault(error.code, error.message)))
+    return clip_of_row(row, source, locator)
+
+
+def clip_of_row(row: Row, source: str, locator: Locator) -> Clip:
+    stem, audio, codes, faults = _files(row, locator)
+    texts = () if row.text is None else (row.text,)
+    if texts and not texts[0].strip():
+        faults += (*blank_faults(texts),)
+    start, channel = row.start, row.channel
+    listed, duration = (row.duration, None) if start is None else (None, row.duration)
+    if audio and (start is not None or channel is not None):
+        audio = Span(audio.path, audio.stamp, start or 0.0, duration, channel)
+        # Codes beside a recording are those of the whole of it.
+        if row.codes is None and (start or duration):
+            codes = None
+    if not (name := row.id.strip()):
+        name = span_name(stem, start, duration, channel)
+        if row.codes_offset is not None and not audio:  # A shard holds many clips.
+            name += f"_{row.codes_offset:010d}"
     return Clip(
-        id=name or found.name,
+        id=name,
         source=source,
-        speaker=record.get("speaker", ""),
-        language=record.get("language", ""),
-        split=named_split(record.get("split", "")),
+        speaker=row.speaker,
+        language=row.language,
+        split=row.split and named_split(row.split),
         audio=audio,
         listed_seconds=listed,
-        codes=found.codes if is_whole else None,
-        codes_offset=int(offset) if offset.isdecimal() else None,
+        codes=codes,
+        codes_offset=row.codes_offset,
         texts=texts,
-        faults=tuple(faults),
+        faults=faults,
     )
 
 
@@ -90,10 +149,10 @@ def span_name(name: str, start: float | None, duration: float | None, channel: i
     return name
 
 
-def _files(record: Mapping[str, str], locator: Locator) -> Found:
-    audio, codes = (record.get(name, "").strip() for name in ("audio", "codes"))
+def _files(row: Row, locator: Locator) -> Found:
+    audio, codes = (row.audio or "").strip(), (row.codes or "").strip()
     if not (audio or codes):
-        if "no_audio" in record:
+        if row.audio is None and row.id.strip():
             return Found("")
         return Found("", faults=(Fault("bad-row", "The row names no audio file. Add its path."),))
     found = locator.find(audio or codes)
@@ -103,9 +162,10 @@ def _files(record: Mapping[str, str], locator: Locator) -> Found:
 
 
 def _extent(record: Mapping[str, str]) -> tuple[float | None, float | None, int | None]:
-    start, end, duration, channel = (
-        _number(name, record.get(name, "")) for name in ("start", "end", "duration", "channel")
-    )
+    start = _number("start", record["start"]) if "start" in record else None
+    end = _number("end", record["end"]) if "end" in record else None
+    duration = _number("duration", record["duration"]) if "duration" in record else None
+    channel = _number("channel", record["channel"]) if "channel" in record else None
     if end is not None:
         start = start or 0.0
         duration = end - start
@@ -119,11 +179,20 @@ def _number(name: str, text: str) -> float | None:
     if not text.strip():
         return None
     try:
-        parts = [float(part) for part in text.replace(",", ".").split(":")]
+        value = float(text) + 0  # Which makes -0.0 plain zero.
     except ValueError:
-        parts = [math.nan]
-    value = sum(part * 60**place for place, part in enumerate(parts[:-4:-1]))
-    if len(parts) > 3 or not 0 <= value < 1e7 or (name == "channel" and value % 1):
+        value = _clock(text)
+    if not 0 <= value < _MOST_SECONDS or (name == "channel" and value % 1):
         unit = "a whole number, from 0" if name == "channel" else "seconds, such as 1.25"
         raise ClipError("bad-number", f"The {name} is {text[:40]!r}. Write it as {unit}.")
     return value
+
+
+def _clock(text: str) -> float:
+    try:
+        parts = [float(part) for part in text.replace(",", ".").split(":")]
+    except ValueError:
+        return math.nan
+    if len(parts) > 3:
+        return math.nan
+    return sum(part * 60.0**place for place, part in enumerate(reversed(parts)))

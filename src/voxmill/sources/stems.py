@@ -3,13 +3,15 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, MutableMapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
 from voxmill.corpus.ledger import Ledger
 from voxmill.formats import vall_e
+from voxmill.sources.disk_map import DiskMap
+from voxmill.sources.disk_sort import sorted_on_disk
 from voxmill.sources.librispeech import TRANSCRIPT
 from voxmill.sources.listing import AUDIO, CODES, SUBTITLES, TEXTGRID, loosely
 from voxmill.sources.subtitles import language_of, subtitle_endings
@@ -20,13 +22,14 @@ Files: TypeAlias = dict[str, str]
 
 _NOT_TRANSCRIPTS = re.compile(r"(readme|licen[cs]e|copying|notes?|dictionary)\b", re.IGNORECASE)
 _LISTS = (".csv", ".tsv", ".list", ".jsonl", ".scp")
+_MOST_IN_MEMORY, _MOST_LISTS = 200_000, 100  # Files of one folder.
 _AUDIO = frozenset(AUDIO)
 _UNDECODED = re.compile("[\ud800-\udfff]")
 
 
 @dataclass
 class Scan:
-    stems: dict[str, Files] = field(default_factory=dict)
+    stems: MutableMapping[str, Files] = field(default_factory=dict)
     subfolders: list[str] = field(default_factory=list)
     lists: list[str] = field(default_factory=list)
     """The paths of files that may be sources in their own right."""
@@ -51,42 +54,59 @@ class Scanner:
         self._compound = tuple(sorted(compound, key=len, reverse=True))
 
     def scan(self, folder: Path, ledger: Ledger) -> Scan:
-        found = Scan()
-        for name, entry in sorted({entry.name: entry for entry in os.scandir(folder)}.items()):
-            if not name.isascii() and _UNDECODED.search(name):
-                ledger.warn("bad-file-name", f"{name!a} is not UTF-8. Rename it.", folder)
-            elif entry.is_dir():
-                found.subfolders += [name] * (not name.startswith((".", "__MACOSX")))
-            elif not name.startswith("._"):
-                stem, ending = self._split(unicodedata.normalize("NFC", name))
-                if ending in found.stems.get(stem, ()):  # Such as a.wav and a.WAV.
-                    stem = name
-                if ending:
-                    found.stems.setdefault(stem, {})[ending] = entry.path
-                    if ending[-4:] in SUBTITLES:
-                        found.has_subtitles = True
-                elif name.lower().endswith(_LISTS):
-                    found.lists.append(entry.path)
+        found, start = Scan(), os.path.join(folder, "")  # noqa: PTH118 - as scandir spells paths
+        with os.scandir(folder) as entries:
+            listed = sorted_on_disk((entry.name, entry.is_dir()) for entry in entries)
+            for number, (name, is_folder) in enumerate(listed):
+                if number == _MOST_IN_MEMORY:
+                    found.stems, so_far = DiskMap(), found.stems
+                    found.stems.update(so_far)
+                if not name.isascii() and _UNDECODED.search(name):
+                    ledger.warn("bad-file-name", f"{name!a} is not UTF-8. Rename it.", folder)
+                elif is_folder:
+                    found.subfolders += [name] * (not name.startswith((".", "__MACOSX")))
+                elif not name.startswith("._"):
+                    self._add(found, name, start + name)
         if found.has_subtitles:
             _adopt_subtitles(found.stems)
         return found
+
+    def _add(self, found: Scan, name: str, path: str) -> None:
+        stem, ending = self._split(unicodedata.normalize("NFC", name))
+        if ending:
+            files = found.stems.get(stem) or {}
+            if ending in files:  # Such as a.wav and a.WAV.
+                stem, files = name, found.stems.get(name) or {}
+            files[ending] = path
+            found.stems[stem] = files
+            if ending[-4:] in SUBTITLES:
+                found.has_subtitles = True
+        elif name.lower().endswith(_LISTS) and len(found.lists) < _MOST_LISTS:
+            found.lists.append(path)
 
     def main_files(self, scan: Scan) -> Iterator[tuple[str, str]]:
         """The stems that are clips, each with the file that speaks for it.
 
         A transcript whose audio is missing is one, but not every text file is a transcript.
         """
-        with_media = {stem: main for stem, files in scan.stems.items() if (main := media(files))}
-        yield from with_media.items()
-        has_txt = any(".txt" in scan.stems[stem] for stem in with_media)
+        has_txt = has_others = False
+        for stem, files in scan.stems.items():
+            if main := media(files):
+                has_txt = has_txt or ".txt" in files
+                yield stem, main
+            else:
+                has_others = True
         endings = [ending for ending in self._labels if has_txt or ending != ".txt"]
-        for stem in scan.stems.keys() - with_media.keys():
-            is_other_version = stem.rpartition(".")[0] in with_media  # Such as a.original.txt.
-            labels = [scan.stems[stem][ending] for ending in endings if ending in scan.stems[stem]]
+        for stem, files in scan.stems.items() if has_others else ():
+            if media(files):
+                continue
+            # Such as a.original.txt.
+            is_other_version = media(scan.stems.get(stem.rpartition(".")[0], {}))
+            labels = [files[ending] for ending in endings if ending in files]
             if labels and not (is_other_version or _NOT_TRANSCRIPTS.match(stem)):
                 yield stem, labels[0]
-            elif subtitles := subtitle_endings(scan.stems[stem], self._asked):
-                yield stem, scan.stems[stem][subtitles[0]]
+            elif subtitles := subtitle_endings(files, self._asked):
+                yield stem, files[subtitles[0]]
 
     def _split(self, name: str) -> tuple[str, str]:
         """The stem and the ending; no ending if it is none of ours."""
@@ -103,16 +123,16 @@ class Scanner:
         return stem, ending
 
 
-def _adopt_subtitles(stems: dict[str, Files]) -> None:
+def _adopt_subtitles(stems: MutableMapping[str, Files]) -> None:
     """Move talk.en.srt, talk.mp4.srt and Talk.srt to the stem of their recording, talk."""
-    owners: dict[str, list[str]] = {}
+    owners = DiskMap[str, list[str]]()
     for stem, files in stems.items():
         if recordings(files):
-            owners.setdefault(loosely(stem), []).append(stem)
+            owners[loosely(stem)] = [*owners.get(loosely(stem), ()), stem]
 
     def owner(name: str) -> str | None:
         for spelling in (name, name.rpartition(".")[0] if name.lower().endswith(AUDIO) else name):
-            alike = owners.get(loosely(spelling), [])
+            alike: list[str] = owners.get(loosely(spelling), [])
             if spelling in alike or len(alike) == 1:
                 return spelling if spelling in alike else alike[0]
         return None
@@ -127,7 +147,8 @@ def _adopt_subtitles(stems: dict[str, Files]) -> None:
             found = owner(base)
         for ending in endings:
             if found and (tagged := dot + tag.lower() + ending) not in stems[found]:
-                stems[found][tagged] = files.pop(ending)
+                stems[found] |= {tagged: files.pop(ending)}
+                stems[stem] = files
 
 
 def recordings(files: Files) -> list[str]:

@@ -29,8 +29,12 @@ class CheckCodes(StoredCodes):
 
     def compute(self, inputs: Inputs) -> Arrays:
         codes = read_codes(*inputs.labels)
-        return {
-            "codebooks": np.asarray(len(codes)),
-            "frames": np.asarray(codes.shape[1]),
-            "largest": np.asarray(largest_code(inputs.labels[0], codes)),
-        }
+        return code_facts(len(codes), codes.shape[1], largest_code(inputs.labels[0], codes))
+
+
+def code_facts(codebooks: int, frames: int, largest: int) -> Arrays:
+    return {
+        "codebooks": np.asarray(codebooks),
+        "frames": np.asarray(frames),
+        "largest": np.asarray(largest),
+    }

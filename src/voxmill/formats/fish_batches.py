@@ -1,0 +1,83 @@
+"""The codes of many sentences of fish-speech's shards at once.
+
+A short sentence is too little work for NumPy. But after its texts it is nothing but varints, tags
+and lengths included, so many are decoded as one array. Whatever is unusual is left to
+`fish_records`, which knows the whole format and says what is wrong.
+"""
+
+import contextlib
+import itertools
+from collections.abc import Sequence
+from typing import BinaryIO
+
+import numpy as np
+
+from voxmill.dsp.arrays import Ints
+from voxmill.formats.fish_records import DamagedError, varint
+
+_TEXT, _ROW, _VALUES = 0x0A, 0x1A, 0x0A
+_HEAD = 4  # The varints before a row's codes: two tags, each with a length.
+_LARGEST = 2**15  # Bytes of a sentence. A longer one gains nothing by company.
+_PADDING = bytes(_HEAD + 1)
+
+
+def read_many(places: Sequence[tuple[str, int]]) -> list[Ints | None]:
+    """For each path and offset, what `read_sentence_codes` gives; or None, to ask that."""
+    parts = [b""] * len(places)
+    order = sorted(range(len(places)), key=places.__getitem__)
+    for path, own in itertools.groupby(order, lambda index: places[index][0]):
+        with contextlib.suppress(OSError, ValueError, DamagedError), open(path, "rb") as file:  # noqa: PTH123
+            for index in own:
+                parts[index] = _after_texts(file, places[index][1])
+    return _decoded(parts)
+
+
+def _after_texts(file: BinaryIO, offset: int) -> bytes:
+    file.seek(offset)
+    size, start = varint(file.read(6), 1)
+    if size > _LARGEST:
+        return b""
+    file.seek(offset + start)
+    data, place = file.read(size), 0
+    while place < len(data) and data[place] == _TEXT:
+        length, place = varint(data, place + 1)
+        place += length
+    return data[place:] if len(data) == size > 0 and data[-1] < 128 else b""
+
+
+def _decoded(parts: list[bytes]) -> list[Ints | None]:
+    raw = np.frombuffer(b"".join([*parts, _PADDING]), np.uint8)
+    bounds = np.cumsum([0, *map(len, parts)])
+    goes_on = raw > 127
+    starts = np.flatnonzero(np.concatenate([[True], ~goes_on[:-1]]))
+    pairs = (raw[:-1] & 127) | (raw[1:] * goes_on[:-1]).astype(np.uint16) << 7
+    values = pairs.take(starts[:-1]).astype(np.int64)
+
+    firsts = np.searchsorted(starts, bounds)
+    row, stops = firsts[:-1].copy(), firsts[1:]
+    is_usual, widths = row < stops, np.zeros(len(parts), np.int64)
+    over_two_bytes = np.flatnonzero(goes_on[:-1] & goes_on[1:])
+    is_usual[np.searchsorted(bounds, over_two_bytes, "right") - 1] = False
+    # The first row of every sentence, then the second of every one, and so on.
+    while len(left := np.flatnonzero(is_usual & (row < stops))):
+        at = row[left]
+        end = starts[at + 2] + values[at + 1]
+        following = np.searchsorted(starts, end).clip(max=len(starts) - 1)
+        widths[left] = np.where(widths[left], widths[left], following - at)
+        is_usual[left] = (
+            (values[at] == _ROW)
+            & (values[at + 2] == _VALUES)
+            & (starts[at + _HEAD] + values[at + 3] == end)
+            & (starts[following] == end)
+            & (following <= stops[left])
+            & (following - at == widths[left])
+            & (following - at > _HEAD)
+        )
+        row[left] = following
+    # Copies, so that a writer that holds one clip's codes does not hold them all.
+    return [
+        values[first:stop].reshape(-1, width)[:, _HEAD:].copy() if width else None
+        for (first, stop), width in zip(
+            itertools.pairwise(firsts.tolist()), (widths * is_usual).tolist(), strict=True
+        )
+    ]

@@ -1,0 +1,72 @@
+"""Reading and checking codes that lie in shards, a block of clips at a time.
+
+One such clip costs less than a look-up in the cache, so it is a block's checks that are cached.
+"""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from voxmill.audio.span import Stamp
+from voxmill.cache.store import Store
+from voxmill.dsp.arrays import Ints
+from voxmill.formats.fish_batches import read_many
+from voxmill.hashing import digest
+from voxmill.pipeline.jobs import Result, run_here
+from voxmill.steps.base import Step
+from voxmill.steps.codes import CheckCodes, StoredCodes, code_facts
+
+BLOCK = 2048
+STEPS = (StoredCodes(), CheckCodes())
+_KIND = "shard-checks"
+_DECODED_TOGETHER = 128  # Their arrays stay in the processor's cache.
+_SETTLED_NS = 2 * 10**9  # FAT's clock ticks every 2 s. A younger file could change unseen.
+_UNKNOWN = 0, 0, 0
+
+_Places = Sequence[tuple[str, int]]
+_facts = lru_cache(8192)(code_facts)
+
+
+def run_block(step: Step, places: _Places, cache: Store) -> Iterator[Result]:
+    """The results of one of `STEPS` for these paths and offsets. Equal ones may be one object."""
+    if isinstance(step, CheckCodes):
+        for place, facts in zip(places, _checks(step, places, cache), strict=True):
+            yield _facts(*facts) if facts[0] else run_here(step, place)
+    else:
+        for place, codes in zip(places, _read(places), strict=True):
+            yield run_here(step, place) if codes is None else {"codes": codes}
+
+
+def _read(places: _Places) -> Iterator[Ints | None]:
+    for start in range(0, len(places), _DECODED_TOGETHER):
+        yield from read_many(places[start : start + _DECODED_TOGETHER])
+
+
+def _checks(step: Step, places: _Places, cache: Store) -> list[list[int]]:
+    """Codebooks, frames and the union of the bits. A failure is never stored: it is read again."""
+    key = _key(step, places)
+    if not (key and (stored := cache.get(_KIND, key))):
+        facts = [
+            _UNKNOWN if codes is None else (*codes.shape, np.bitwise_or.reduce(codes, axis=None))
+            for codes in _read(places)
+        ]
+        stored = np.array(facts, "<u2").tobytes()
+        if key and key == _key(step, places):
+            cache.put(_KIND, key, stored)
+    rows: list[list[int]] = np.frombuffer(stored, "<u2").reshape(-1, 3).tolist()
+    return rows
+
+
+def _key(step: Step, places: _Places) -> bytes | None:
+    """None unless every shard's stamp stands for its content."""
+    try:
+        stamps = {path: Stamp.of(path) for path in {path for path, _ in places}}
+        if any(abs(time.time_ns() - own.modified_ns) <= _SETTLED_NS for own in stamps.values()):
+            return None
+        here = "" if all(map(os.path.isabs, stamps)) else os.getcwd()  # noqa: PTH109
+        return digest(step.name, step.version, here, stamps, places)
+    except (OSError, ValueError, OverflowError):  # The last is of an offset beyond 64 bits.
+        return None

@@ -1,0 +1,33 @@
+"""Sorting more plain data than should be in memory at once."""
+
+import heapq
+import itertools
+import marshal
+import tempfile
+from collections.abc import Iterable, Iterator
+from typing import IO, Any, TypeVar
+
+_Item = TypeVar("_Item", bound=tuple[Any, ...])
+_RUN, _PAGE = 100_000, 256
+
+
+def sorted_on_disk(items: Iterable[_Item]) -> Iterator[_Item]:
+    """As `sorted`. Beyond one run of items, the runs wait in a temporary file, and are merged."""
+    items = iter(items)
+    run = sorted(itertools.islice(items, _RUN))
+    if len(run) < _RUN:
+        yield from run
+        return
+    with tempfile.TemporaryFile() as file:
+        runs = []
+        while run:
+            pages = (marshal.dumps(run[at : at + _PAGE]) for at in range(0, len(run), _PAGE))
+            runs.append(_read(file, [(file.tell(), file.write(page)) for page in pages]))
+            run = sorted(itertools.islice(items, _RUN))
+        yield from heapq.merge(*runs)
+
+
+def _read(file: IO[bytes], pages: list[tuple[int, int]]) -> Iterator[Any]:
+    for place, size in pages:
+        file.seek(place)
+        yield from marshal.loads(file.read(size))
