@@ -77,11 +77,11 @@ def _file_limit(size):
     return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
-def on_full_disk(ordeal, folder, *, room, file_limit):
+def on_full_disk(ordeal, folder, words=None, *, room, file_limit):
     """What the command says when `folder` has only so much `room`. Where the system allows no
     mount, a limit on each file's size stands in."""
     if not _can_mount():
-        return ordeal.finish(ordeal.start(preexec_fn=_file_limit(file_limit)), 1)
+        return ordeal.finish(ordeal.start(words, preexec_fn=_file_limit(file_limit)), 1)
     folder.mkdir(exist_ok=True)
     size = room + sum(-(-f.stat().st_size // 4096) * 4096 for f in folder.rglob("*") if f.is_file())
     script = (
@@ -89,7 +89,7 @@ def on_full_disk(ordeal, folder, *, room, file_limit):
         'cp -a "$0.in/." "$0" && rm -r "$0.in" && "$@"; status=$?; cp -a "$0" "$0.out"; '
         "exit $status"
     )
-    said = ordeal.finish(ordeal.start(before=_in_namespace(script, folder)), 1)
+    said = ordeal.finish(ordeal.start(words, before=_in_namespace(script, folder)), 1)
     folder.with_suffix(".out").replace(folder)
     assert "No space left" in said
     return said
@@ -113,8 +113,10 @@ def test_a_busy_worker_does_not_outlive_the_main_process(small, tmp_path):
         assert not lingering([worker])
 
 
-def test_a_worker_is_killed_at_a_random_moment(small):
-    assert small.kill_worker(random.Random(0).uniform(0, 0.15))
+def test_a_worker_is_killed_as_it_starts_and_at_a_random_moment(small):
+    assert small.kill_worker(0)
+    small.reset()
+    small.kill_worker(random.Random(0).uniform(0, max(small.cold_seconds - small.warm_seconds, 0)))
 
 
 def test_ctrl_c_stops_everything_and_keeps_finished_work(small, tmp_path):
@@ -154,7 +156,9 @@ def test_a_full_disk_under_the_output(small):
 
 
 def test_a_full_disk_under_the_cache(small):
-    said = on_full_disk(small, small.cache, room=4096, file_limit=1000)
+    # A limit on every file would stop the output first, and a shard's job writes none.
+    words = [*small.words, *([] if _can_mount() else ["--shard", "0/1"])]
+    said = on_full_disk(small, small.cache, words, room=4096, file_limit=1000)
     assert str(small.cache) in said
     assert "--cache" in said
     recover(small)

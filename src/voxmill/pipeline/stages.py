@@ -9,6 +9,7 @@ from voxmill.errors import VoxmillError
 from voxmill.formats.names import portable_stems
 from voxmill.formats.textgrid import textgrid_bytes
 from voxmill.pipeline.passes import Passes
+from voxmill.pipeline.rereading import changed_codes
 from voxmill.pipeline.screening import Screening
 from voxmill.quality.selection import reference_clips
 from voxmill.report.account import Report, write_report
@@ -89,11 +90,12 @@ class Stages:
     def _items(self) -> Iterator[Item]:
         for outcome in self._passes.run(self._kept, self._target.steps, "Writing"):
             self._items_offered += 1
-            if self._ledger.judge(outcome.clip, outcome.faults):
+            faults = outcome.faults or changed_codes(outcome.clip, outcome.results)
+            if self._ledger.judge(outcome.clip, faults):
                 yield outcome.clip, outcome.results
 
     def _write_textgrids(self, align: Align, folder: OutputFolder) -> None:
-        rejected = {entry.id for entry in self._ledger.rejected}
+        rejected = self._ledger.rejected.ids()
         timed = (clip for clip in self._kept if "text_score" in clip.measured)
         clips = Corpus.of(clip for clip in timed if clip.id not in rejected)
         stems = portable_stems(clips.column("id"))
@@ -131,7 +133,7 @@ class Stages:
     def _report(self, path: Path, summary: Mapping[str, Any], *, written: bool) -> Report:
         ledger = self._ledger
         if "quality" in (steps := self._passes.tally()):
-            rejected = {entry.id for entry in ledger.rejected}
+            rejected = ledger.rejected.ids()
             summary = {**summary, "reference_clips": reference_clips(self._kept, rejected)}
         return Report(
             path=path,
