@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Self
+from typing import Protocol, Self
 
 from voxmill.models import device
 from voxmill.options import DeviceOptions
@@ -22,16 +22,32 @@ _DECODED_TOGETHER = 8
 _TASK_SECONDS, _LEAST_AUDIO, _MOST_AUDIO = 4.0, 30.0, 600.0
 
 
-class LocalWorkers:
-    """The executor for one machine."""
+class Pool(Protocol):
+    """Workers of one kind. Leaving it stops them, and ends every call that waits for one."""
 
-    def __init__(self, cores: int, options: DeviceOptions) -> None:
-        self.devices: Sequence[str] = options.per_worker()
-        threads = with_threads(max(1, cores // len(self.devices)))
-        self._plain = ProcessPool([with_threads(1)] * cores)
-        self._models = ProcessPool([threads | {device.VARIABLE: name} for name in self.devices])
-        self._readers = Readers(cores)
-        self._relays = ThreadPoolExecutor(_MODEL_TASKS * len(self.devices) + _PLAIN_TASKS * cores)
+    workers: int
+
+    def __enter__(self) -> Self: ...
+
+    def __exit__(self, *_: object) -> None: ...
+
+    def submit(self, jobs: list[Job]) -> Future[list[Results]]: ...
+
+    def submit_timed(self, jobs: list[Job]) -> Future[tuple[list[Results], float]]:
+        """Also gives the seconds that they took, less any wait for a worker."""
+
+    def load(self, steps: Sequence[ModelStep]) -> None: ...
+
+
+class Workers:
+    """An executor made of two pools, wherever their workers are."""
+
+    def __init__(self, plain: Pool, models: Pool, devices: Sequence[str], readers: int) -> None:
+        self.devices = devices
+        self._plain, self._models = plain, models
+        self._readers = Readers(readers)
+        tasks = _MODEL_TASKS * models.workers + _PLAIN_TASKS * plain.workers
+        self._relays = ThreadPoolExecutor(tasks)
         self._speeds: dict[frozenset[str], float] = {}
 
     def __enter__(self) -> Self:
@@ -78,6 +94,16 @@ class LocalWorkers:
         models = _model_names([step for job in jobs for step in job.labels])
         self._speeds[models] = sum(job.seconds for job in jobs) / max(took, 1e-3)
         return [job.worth_keeping(a | b) for job, a, b in zip(jobs, done, finished, strict=True)]
+
+
+class LocalWorkers(Workers):
+    """The executor for one machine."""
+
+    def __init__(self, cores: int, options: DeviceOptions) -> None:
+        devices = options.per_worker()
+        threads = with_threads(max(1, cores // len(devices)))
+        models = ProcessPool([threads | {device.VARIABLE: name} for name in devices])
+        super().__init__(ProcessPool([with_threads(1)] * cores), models, devices, cores)
 
 
 def _model_names(steps: Collection[Step]) -> frozenset[str]:

@@ -1,0 +1,36 @@
+"""The two pools on Ray, as an executor."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future
+from typing import Self
+
+from voxmill.options import DeviceOptions
+from voxmill.pipeline.cluster.nodes import Node, seats
+from voxmill.pipeline.cluster.pools import Actors, Tasks
+from voxmill.pipeline.devices import Workers
+from voxmill.pipeline.jobs import Job, Results
+from voxmill.pipeline.pool import ProcessPool, available_cores, with_threads
+from voxmill.steps.kmeans import FitCentres
+
+
+class ClusterWorkers(Workers):
+    def __init__(
+        self, nodes: Sequence[Node], most_tasks: int | None, options: DeviceOptions
+    ) -> None:
+        wanted = seats(nodes, options)
+        tasks = Tasks(sum(node.cpus for node in nodes), most_tasks)
+        # Not the local names: that a model has loaded here says nothing of the nodes.
+        devices = sorted({f"ray {seat.device}" for seat in wanted})
+        super().__init__(tasks, Actors(wanted), devices, available_cores())
+        self._here = ProcessPool([with_threads(1)])
+
+    def __enter__(self) -> Self:
+        super().__enter__()
+        self._stack.enter_context(self._here)
+        return self
+
+    def submit(self, jobs: list[Job]) -> Future[list[Results]]:
+        # Its sample is in this machine's temporary folder.
+        if any(isinstance(step, FitCentres) for job in jobs for step in job.labels):
+            return self._here.submit(jobs)
+        return super().submit(jobs)

@@ -1,0 +1,236 @@
+"""Workers on Ray: tasks for plain jobs, and actors that keep their models."""
+
+import os
+import pickle
+import queue
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self, TypeVar, cast
+
+import ray
+from ray import exceptions
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from voxmill.corpus.clip import Fault
+from voxmill.errors import SetupError, VoxmillError
+from voxmill.models import device
+from voxmill.pipeline.cluster.nodes import Seat
+from voxmill.pipeline.jobs import Job, Results, load_models, run_jobs
+from voxmill.pipeline.pool import with_threads
+from voxmill.steps.model import ModelStep
+
+_DEATHS = (
+    exceptions.WorkerCrashedError,
+    exceptions.RayActorError,
+    exceptions.OutOfMemoryError,
+    exceptions.NodeDiedError,
+    exceptions.LocalRayletDiedError,
+    exceptions.ObjectLostError,
+)
+_GLANCE_SECONDS = 0.2  # Between looks at whether the run was stopped.
+_PING_SECONDS = 5.0
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
+
+
+def cause_of(error: BaseException) -> str:
+    """One line. Ray's own messages run to pages."""
+    if isinstance(error, exceptions.RayTaskError):
+        error = error.cause
+    last = str(error).strip().rpartition("\n")[2]
+    return f"{type(error).__name__}: {last}"
+
+
+def _serve(home: Path, request: bytes) -> tuple[bytes, float]:
+    """Plain pickles, as between local processes: Ray's own would make every array read-only."""
+    os.chdir(home)  # Steps may hold relative paths.
+    start = time.monotonic()
+    function, argument = pickle.loads(request)
+    try:
+        reply = function(argument)
+    except SetupError as error:
+        reply = error
+    return pickle.dumps(reply, pickle.HIGHEST_PROTOCOL), time.monotonic() - start
+
+
+class _Host:
+    """An actor. Its models stay loaded in its process."""
+
+    def ping(self) -> None:
+        pass
+
+    def serve(self, home: Path, request: bytes) -> tuple[bytes, float]:
+        return _serve(home, request)
+
+
+class _Remote(ABC):
+    def __init__(self, workers: int, calls: int) -> None:
+        self.workers = workers
+        self._home = Path.cwd()
+        self._threads = ThreadPoolExecutor(calls)  # Each waits on one call.
+        self._stopped = threading.Event()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopped.set()
+        self._threads.shutdown(cancel_futures=True)
+
+    def submit(self, jobs: list[Job]) -> Future[list[Results]]:
+        return self._threads.submit(lambda: self._run(jobs)[0])
+
+    def submit_timed(self, jobs: list[Job]) -> Future[tuple[list[Results], float]]:
+        return self._threads.submit(self._run, jobs)
+
+    def load(self, steps: Sequence[ModelStep]) -> None:
+        loads = [self._threads.submit(self._call, load_models, steps) for _ in range(self.workers)]
+        try:
+            for load in loads:
+                load.result()
+        except _DEATHS as death:
+            raise SetupError(
+                f"A worker on the cluster died while it loaded the models ({type(death).__name__})."
+                " If memory ran out, use fewer --workers-per-device."
+            ) from None
+
+    @abstractmethod
+    def _send(self, request: bytes) -> tuple[bytes, float]:
+        """Have `_serve` called, and once more if its worker dies."""
+
+    def _run(self, jobs: list[Job]) -> tuple[list[Results], float]:
+        with suppress(*_DEATHS):
+            return self._call(run_jobs, jobs)
+        start = time.monotonic()
+        return list(map(self._run_alone, jobs)), time.monotonic() - start
+
+    def _run_alone(self, job: Job) -> Results:
+        try:
+            return self._call(run_jobs, [job])[0][0]
+        except _DEATHS as death:
+            message = (
+                f"A worker on the cluster died on this clip, four times ({type(death).__name__}). "
+                "If memory ran out, shorten the clip. The next run tries again."
+            )
+            return dict.fromkeys(job.labels, Fault("worker-died", message))
+
+    def _call(self, function: Callable[[_In], _Out], argument: _In) -> tuple[_Out, float]:
+        try:
+            packed, took = self._send(pickle.dumps((function, argument), pickle.HIGHEST_PROTOCOL))
+        except exceptions.RayError as error:
+            if isinstance(error, _DEATHS):
+                raise
+            raise SetupError(
+                f"The cluster could not run a step ({cause_of(error)}). Check that every node has "
+                "this machine's packages and files."
+            ) from None
+        if isinstance(reply := pickle.loads(packed), SetupError):
+            raise reply
+        return cast(_Out, reply), took
+
+    def _result(self, call: Any, patience: float = float("inf")) -> Any:
+        deadline = time.monotonic() + patience
+        while not ray.wait([call], timeout=_GLANCE_SECONDS)[0] and time.monotonic() < deadline:
+            self._require_running()
+        return ray.get(call, timeout=None if time.monotonic() < deadline else 0)
+
+    def _require_running(self) -> None:
+        if self._stopped.is_set():
+            raise VoxmillError("The run was stopped.")
+
+
+class Tasks(_Remote):
+    """Each call is a task that asks for one CPU."""
+
+    def __init__(self, cpus: int, most: int | None) -> None:
+        # Without a limit, a second call for each CPU hides the trip there and back.
+        super().__init__(most or cpus, most or 2 * cpus)
+        environment = {"env_vars": with_threads(1)}
+        self._task = ray.remote(num_cpus=1, max_retries=1, runtime_env=environment)(_serve)
+
+    def _send(self, request: bytes) -> tuple[bytes, float]:
+        call = self._task.remote(self._home, request)
+        try:
+            return cast(tuple[bytes, float], self._result(call))
+        except VoxmillError:
+            ray.cancel(call, force=True)
+            raise
+
+
+class Actors(_Remote):
+    """They start when there is work for them. Ray places them, and restarts those that die.
+
+    Each gets one call at a time, so that a death concerns one task. Ray would retry a call only
+    on the same actor, which may never find a GPU again, so the next try goes to any that is free.
+    """
+
+    def __init__(self, seats: Sequence[Seat]) -> None:
+        super().__init__(len(seats), len(seats))
+        self._seats = seats
+        self._actors: list[Any] = []
+        self._free: queue.SimpleQueue[tuple[Any, Future[None]]] = queue.SimpleQueue()
+        self._lock = threading.Lock()
+
+    def __exit__(self, *_: object) -> None:
+        super().__exit__()
+        for actor in self._actors:
+            ray.kill(actor)
+
+    def _send(self, request: bytes) -> tuple[bytes, float]:
+        with self._lock:
+            for seat in self._seats[len(self._actors) :]:
+                self._actors.append(_start(seat))
+                self._free_when_up(self._actors[-1])
+        with suppress(*_DEATHS):
+            return self._try(request)
+        return self._try(request)
+
+    def _try(self, request: bytes) -> tuple[bytes, float]:
+        actor = self._take()
+        try:
+            return cast(tuple[bytes, float], self._result(actor.serve.remote(self._home, request)))
+        finally:
+            self._free_when_up(actor)
+
+    def _take(self) -> Any:
+        """One that answers now: those that stood idle on a lost node must cost no clip a try."""
+        while True:
+            self._require_running()
+            try:
+                actor, up = self._free.get(timeout=_GLANCE_SECONDS)
+            except queue.Empty:
+                continue
+            if error := up.exception():
+                raise SetupError(f"A worker could not start on the cluster ({cause_of(error)}).")
+            try:
+                self._result(actor.ping.remote(), _PING_SECONDS)
+            except (*_DEATHS, exceptions.GetTimeoutError):
+                self._free_when_up(actor)
+            else:
+                return actor
+
+    def _free_when_up(self, actor: Any) -> None:
+        if not self._stopped.is_set():
+            up = actor.ping.options(max_task_retries=-1).remote().future()
+            up.add_done_callback(lambda done: self._free.put((actor, done)))
+
+
+def _start(seat: Seat) -> Any:
+    """It reserves no CPU, or after the loss of a node none might be left to decode its audio."""
+    near = seat.node and NodeAffinitySchedulingStrategy(seat.node, soft=True)
+    return (
+        ray.remote(_Host)
+        .options(
+            num_cpus=0,
+            num_gpus=seat.gpus,
+            max_restarts=-1,
+            scheduling_strategy=near or "DEFAULT",
+            runtime_env={"env_vars": with_threads(seat.threads) | {device.VARIABLE: seat.device}},
+        )
+        .remote()
+    )
