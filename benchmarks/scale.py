@@ -178,12 +178,10 @@ def timed(job, manifest, size):
 
 
 def beside_lhotse(manifest, size):
-    has_lhotse = size <= LHOTSE_MOST and importlib.util.find_spec("lhotse")
-    line = f"  import: voxmill {timed(our_import, manifest, size)}"
-    if not has_lhotse:
-        print(line)
+    if size > LHOTSE_MOST or not importlib.util.find_spec("lhotse"):
         return
-    print(f"{line}; lhotse {timed(lhotse_import, manifest, size)}")
+    ours, theirs = (timed(job, manifest, size) for job in (our_import, lhotse_import))
+    print(f"  import: voxmill {ours}; lhotse {theirs}", flush=True)
     print(
         f"  resume: voxmill {timed(our_resume, manifest, size)}, checking every clip; "
         f"lhotse {timed(lhotse_resume, manifest, size)}, comparing ids"

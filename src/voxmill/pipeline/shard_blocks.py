@@ -22,7 +22,7 @@ from voxmill.steps.codes import CheckCodes, StoredCodes, code_facts
 BLOCK = 2048
 STEPS = (StoredCodes(), CheckCodes())
 _KIND = "shard-checks"
-_DECODED_TOGETHER = 128  # Their arrays stay in the processor's cache.
+_DECODED_TOGETHER = 256
 _SETTLED_NS = 2 * 10**9  # FAT's clock ticks every 2 s. A younger file could change unseen.
 _UNKNOWN = 0, 0, 0
 

@@ -81,6 +81,7 @@ class DiskMap(MutableMapping[_Key, _Value]):
 
     def _spill(self) -> None:
         place, records, buckets = self._file.seek(0, os.SEEK_END), [], self._buckets
+        item: Any
         for item in self._recent.items():
             code, record = hash(item[0]), marshal.dumps(item)
             entry = (code >> _BUCKET_BITS & _TAG_MASK) << 8 * _PLACE_BYTES | place
