@@ -227,6 +227,7 @@ def _start(seat: Seat) -> Any:
         ray.remote(_Host)
         .options(
             num_cpus=0,
+            memory=2**20,  # Ray puts an actor that asks for nothing on any node, at random.
             num_gpus=seat.gpus,
             max_restarts=-1,
             scheduling_strategy=near or "DEFAULT",
