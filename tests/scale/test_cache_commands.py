@@ -14,9 +14,9 @@ from caches import contents, fill, held, opened, value
 from voxmill.cache import files, shards, shelf
 from voxmill.cache.pruning import Pruning
 from voxmill.cli.main import app
-from voxmill.cli.units import parse_age, parse_size
 from voxmill.errors import UsageError
 from voxmill.hashing import digest
+from voxmill.report.units import parse_age, parse_size
 
 DAY = 86400
 

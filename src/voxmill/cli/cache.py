@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from voxmill.cli.units import parse_age, parse_size, show_size
 from voxmill.errors import UsageError
+from voxmill.report.units import parse_age, parse_size, show_size
 
 _Folder = Annotated[
     Path | None, typer.Option(help="The cache folder [default: VOXMILL_CACHE, or your own].")

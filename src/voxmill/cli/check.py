@@ -12,7 +12,7 @@ from voxmill.cli.prepare import Places, target_flags
 from voxmill.cli.terminal import show_run
 from voxmill.options import take
 from voxmill.pipeline.prepare import run_check
-from voxmill.report.account import report_json
+from voxmill.report.account import json_pieces
 from voxmill.targets.registry import TARGETS
 
 names = TARGETS.names
@@ -34,7 +34,7 @@ def command(name: str) -> Callable[..., None]:
             lambda bars: run_check(name, places.sources, places.out, options, bars), quiet=quiet
         )
         if as_json:
-            sys.stdout.buffer.write(report_json(report))
+            sys.stdout.buffer.writelines(json_pieces(report))
             sys.stdout.buffer.flush()
         raise typer.Exit(0 if report.summary["passed"] else 1)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from voxmill.corpus.table import Corpus
 from voxmill.errors import VoxmillError
-from voxmill.formats.names import portable_stems
+from voxmill.formats.names import find_clashes, portable_name
 from voxmill.formats.textgrid import textgrid_bytes
 from voxmill.pipeline.passes import Passes
 from voxmill.pipeline.rereading import changed_codes
@@ -98,12 +98,14 @@ class Stages:
         rejected = self._ledger.rejected.ids()
         timed = (clip for clip in self._kept if "text_score" in clip.measured)
         clips = Corpus.of(clip for clip in timed if clip.id not in rejected)
-        stems = portable_stems(clips.column("id"))
+        clashes = find_clashes(clips.stream("id"))
         results = self._passes.compute(clips, align, "Writing TextGrids")
-        for clip, (result, _) in zip(clips, results, strict=True):
+        for clip, clash, (result, _) in zip(clips, clashes, results, strict=True):
             if result and (words := words_of(result)):
                 content = textgrid_bytes(words, clip.measured.get("seconds", words[-1].end))
-                folder.write(f"textgrids/{stems[clip.id]}.TextGrid", content)
+                folder.write(
+                    f"textgrids/{portable_name(clip.id, clip.id, clash)}.TextGrid", content
+                )
 
     def _require_usable(self, strict: bool) -> None:
         ledger = self._ledger

@@ -1,10 +1,12 @@
 """The report in a few lines, for a terminal."""
 
+import itertools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from voxmill.corpus.entries import Entries
 from voxmill.report.account import Report
+from voxmill.report.units import show_size
 
 _EXAMPLES = 3  # Of each code.
 _RAREST = 5
@@ -43,7 +45,8 @@ def summarise(report: Report) -> Iterator[str]:
 def _forecast(report: Report) -> Iterator[str]:
     yield from _entries("Warning", report.warnings)
     verdict = f"{report.kept} of {report.clips_in} clips will train"
-    if partly := len({e.id for e in report.warnings if e.id and e.code == "partly-dropped"}):
+    ids = (entry.id for entry in report.warnings if entry.id and entry.code == "partly-dropped")
+    if partly := sum(1 for _ in itertools.groupby(ids)):  # A clip's entries lie together.
         verdict += f", {partly} of them in only some stages"
     if not (lost := len(report.rejected)):
         yield f"{verdict}."
@@ -65,16 +68,9 @@ def _projection(found: Mapping[str, Any], clips: int) -> Iterator[str]:
         yield "  Some are still to be sliced or transcribed, so their later steps are not counted."
     yield (
         f"Projected from a sample of {found['sampled']}, start-up and writing aside: "
-        f"{_length(found['seconds'])}, {_size(found['cache_bytes'])} more in the cache, and "
-        f"{_size(found['output_bytes'])} of arrays in the output."
+        f"{_length(found['seconds'])}, {show_size(found['cache_bytes'])} more in the cache, and "
+        f"{show_size(found['output_bytes'])} of arrays in the output."
     )
-
-
-def _size(count: float) -> str:
-    for unit in ("kB", "MB", "GB", "TB"):  # noqa: B007 - the last one tried is the answer
-        if (count := count / 1000) < 1000:
-            break
-    return f"{count:.1f} {unit}"
 
 
 def _stages(report: Report) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """Fitting k-means centres on a corpus."""
 
 import tempfile
-from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
@@ -21,15 +20,16 @@ _FRAMES_PER_CENTRE = 256  # As FAISS has it: more hardly moves the centres.
 _MOST_FRAMES = 500_000  # They are held in memory, at 3 kB each.
 
 
-def draw_sample(corpus: Corpus, among: Collection[int], centres: int) -> list[int]:
-    """Rows whose choice and order follow from their ids, so not from the order of reading."""
-    ids, measured = corpus.column("id"), corpus.column("measured")
-    wanted, rows = min(centres * _FRAMES_PER_CENTRE, _MOST_FRAMES) / FRAME_RATE, []
-    for row in sorted(among, key=lambda row: uniform("kmeans", ids[row])):
-        rows.append(row)
-        if (wanted := wanted - measured[row]["seconds"]) <= 0:
+def draw_sample(corpus: Corpus, centres: int) -> Corpus:
+    """Clips whose choice and order follow from their ids, so not from the order of reading."""
+    chances = np.fromiter((uniform("kmeans", name) for name in corpus.stream("id")), float)
+    drawn = corpus.take(chances.argsort(kind="stable"))
+    wanted, count = min(centres * _FRAMES_PER_CENTRE, _MOST_FRAMES) / FRAME_RATE, 0
+    for measured in drawn.stream("measured"):
+        count += 1
+        if (wanted := wanted - measured["seconds"]) <= 0:
             break
-    return rows
+    return drawn.take(range(count))
 
 
 def fit_centres(sample: Corpus, features: Features, count: int, compute: Compute) -> Floats:

@@ -155,9 +155,8 @@ class SoundStorm(Transcribed):
 
     def fit(self, corpus: Corpus, compute: Compute) -> None:
         if count := self.options.fit_kmeans:
-            ids = corpus.column("id")
-            train = [row for row, i in enumerate(ids) if self._shards[i].split == "train"]
-            sample = corpus.take(draw_sample(corpus, train, count))
+            is_train = (self._shards[name].split == "train" for name in corpus.stream("id"))
+            sample = draw_sample(corpus.take(np.flatnonzero(np.fromiter(is_train, bool))), count)
             self._sampled = set(sample.column("id"))
             self._codebook = Codebook.of(fit_centres(sample, self._kept_features, count, compute))
 
