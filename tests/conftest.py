@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import lending
 from songs import EXAMPLE, Song
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
@@ -35,6 +36,12 @@ def _common_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("VOXMILL_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def _warm_workers(request, monkeypatch):
+    if not request.node.get_closest_marker("fresh_workers"):
+        monkeypatch.setattr("voxmill.pipeline.pool._Worker", lending.borrow)
 
 
 @pytest.fixture

@@ -12,6 +12,8 @@ from voxmill.audio.span import Span
 from voxmill.pipeline.jobs import Job, run_jobs
 from voxmill.steps.probe import Probe
 
+pytestmark = pytest.mark.fresh_workers
+
 
 @pytest.fixture
 def run(tmp_path):

@@ -9,6 +9,8 @@ from toy_models import Counting
 from voxmill.errors import SetupError, UsageError
 from voxmill.pipeline.prepare import run
 
+pytestmark = pytest.mark.fresh_workers
+
 
 @pytest.fixture
 def count(tmp_path):

@@ -20,6 +20,8 @@ from songs import codes, data_bytes
 from voxmill.pipeline.prepare import run
 from voxmill.targets.registry import TARGETS
 
+pytestmark = pytest.mark.fresh_workers
+
 resource = pytest.importorskip("resource")
 
 

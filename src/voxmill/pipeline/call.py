@@ -74,9 +74,9 @@ class Call:
         request = self._target.request
         with ExitStack() as stack:
             self._cache = stack.enter_context(open_cache(self._running, self._target.ledger))
-            shared = [*request.sources, *[request.out] * (not request.is_check)]
+            out = None if request.is_check else request.out
             self._executor = stack.enter_context(
-                open_executor(self._running, self._devices, shared)
+                open_executor(self._running, self._devices, request.sources, out)
             )
             self._stack = stack.pop_all()
         self._runner = Runner(self._cache, self._executor)

@@ -1,6 +1,5 @@
 """The cache and the executor that the options ask for."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -33,18 +32,25 @@ def open_cache(options: RunOptions, ledger: Ledger) -> Cache:
 
 
 def open_executor(
-    options: RunOptions, devices: DeviceOptions | None, shared: Sequence[Path] = ()
+    options: RunOptions,
+    devices: DeviceOptions | None,
+    sources: Sequence[Path] = (),
+    out: Path | None = None,
 ) -> AbstractContextManager[Executor]:
-    """`shared` are the sources and then the output folder, which a cluster's nodes must see too."""
+    """A cluster's nodes must see the sources and the output folder too."""
     devices = devices or DeviceOptions()
     if options.ray is None:
         return LocalWorkers(options.workers or available_cores(), devices)
-    return _open_cluster(options.ray, options, devices, shared)
+    return _open_cluster(options.ray, options, devices, sources, out)
 
 
 @contextmanager
 def _open_cluster(
-    address: str, options: RunOptions, devices: DeviceOptions, shared: Sequence[Path]
+    address: str,
+    options: RunOptions,
+    devices: DeviceOptions,
+    sources: Sequence[Path],
+    out: Path | None,
 ) -> Iterator[Executor]:
     with connected(address):
         from voxmill.pipeline.cluster.executor import ClusterWorkers
@@ -52,9 +58,6 @@ def _open_cluster(
 
         nodes = live_nodes()
         with ClusterWorkers(nodes, options.workers, devices) as workers:
-            # Without an output, the last is a source, which may well be a file or read-only.
-            out = [
-                p for p in shared[-1:] if not p.exists() or (p.is_dir() and os.access(p, os.W_OK))
-            ]
-            require_shared(nodes, [options.cache or default_folder(), *out], [*shared, Path.cwd()])
+            written = [options.cache or default_folder(), *filter(None, [out])]
+            require_shared(nodes, written, [*sources, Path.cwd()])
             yield workers
