@@ -1,0 +1,39 @@
+"""A clip as an audio file of its own."""
+
+import io
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+import soundfile
+
+from voxmill.audio.sound import AudioFormat
+from voxmill.steps.base import Arrays, Inputs, Step
+
+Container: TypeAlias = Literal["wav", "flac"]
+_SCALE = 2**15  # As decoders divide by, so that 16-bit audio comes through unchanged.
+
+
+@dataclass(frozen=True)
+class Encoded(Step):
+    """The bytes of a mono 16-bit `file`, its `samples` and `rate`, and the `gain` to fit it in."""
+
+    name = "encoded"
+    cached = False
+
+    rate: int | None
+    """`None` keeps the recording's own."""
+    container: Container
+
+    def audio_format(self) -> AudioFormat:
+        return AudioFormat(self.rate)
+
+    def compute(self, inputs: Inputs) -> Arrays:
+        samples, rate = inputs.audio.samples, inputs.audio.rate
+        gain = 1 / max(1.0, float(samples.max()) * _SCALE / (_SCALE - 1), -float(samples.min()))
+        whole = np.rint(samples * (gain * _SCALE)).astype(np.int16)
+        file = io.BytesIO()
+        soundfile.write(file, whole, rate, "PCM_16", format=self.container)
+        facts = {"samples": len(whole), "rate": rate, "gain": gain}
+        arrays = {name: np.asarray(value) for name, value in facts.items()}
+        return {"file": np.frombuffer(file.getvalue(), np.uint8), **arrays}

@@ -1,0 +1,142 @@
+"""What the targets that write each clip's audio and text have in common."""
+
+import math
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import starmap
+from typing import Annotated, Any, ClassVar
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.lookup import ById
+from voxmill.corpus.split import VALID_SHARE, require_share, split_corpus
+from voxmill.corpus.table import Corpus
+from voxmill.errors import UsageError
+from voxmill.formats.names import find_clashes, plain_name, portable_name
+from voxmill.steps.base import Step
+from voxmill.steps.encoded import Container, Encoded
+from voxmill.targets.base import Item, Target
+from voxmill.targets.folder import OutputFolder
+from voxmill.targets.transcribed import MISSING_TEXT, is_sound
+
+_LOWEST_RATE, _HIGHEST_RATE = 4_000, 192_000
+_NOTICED_GAIN = 0.89  # 1 dB. Resampling alone takes a normalized clip a little over full scale.
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    sample_rate: Annotated[
+        int | None, "In Hz. By default the trainer's, or each recording's own where any will do."
+    ] = None
+    valid_share: Annotated[float, "The share of clips for validation; 0 for none."] = VALID_SHARE
+
+    def __post_init__(self) -> None:
+        require_share(self.valid_share)
+        if self.sample_rate is not None and not _LOWEST_RATE <= self.sample_rate <= _HIGHEST_RATE:
+            raise UsageError(
+                f"--sample-rate must be from {_LOWEST_RATE} to {_HIGHEST_RATE} Hz, "
+                f"not {self.sample_rate}."
+            )
+
+
+@dataclass(frozen=True, slots=True)
+class Exported:
+    """A kept clip, ready to be written."""
+
+    clip: Clip
+    name: str
+    """Its own, as a file's stem or a key: only letters, digits, `_` and `-`."""
+    split: str
+    file: bytes
+    samples: int
+    rate: int
+
+    @property
+    def text(self) -> str:
+        return "".join(self.clip.texts[:1])
+
+    @property
+    def seconds(self) -> float:
+        return self.samples / self.rate
+
+
+class Export(Target):
+    """A subclass has its `limits`, and its writer, `export`."""
+
+    options_type: ClassVar[type[ExportOptions]] = ExportOptions
+    options: ExportOptions
+    rate: int | None = None
+    """The trainer's, for when --sample-rate is not given."""
+    container: Container = "wav"
+    needs_text = True
+
+    def rules(self, clip: Clip) -> Iterator[Fault]:
+        if not is_sound(clip):
+            return
+        if not clip.audio:
+            yield Fault("missing-audio", "The clip has no audio. Add it.")
+        if self.needs_text and not clip.texts:
+            yield Fault("missing-text", MISSING_TEXT)
+        elif "seconds" in clip.measured:
+            yield from self.limits(clip)
+
+    def limits(self, clip: Clip) -> Iterable[Fault]:
+        """The rules for a clip that has its audio, and any text that is needed."""
+        return ()
+
+    def wish(self, clip_id: str, speaker: str) -> str:
+        """The clip's name, unless another clip wants it too or some system refuses it."""
+        return plain_name(clip_id)
+
+    def split(self, corpus: Corpus) -> list[str]:
+        return split_corpus(corpus, self.options.valid_share, self.ledger)
+
+    def arrange(self, corpus: Corpus) -> Corpus:
+        ids, splits = corpus.stream("id"), self.split(corpus)
+        clashes = find_clashes(starmap(self.wish, corpus.stream("id", "speaker")))
+        self._places = ById(ids, zip(splits, clashes, strict=True))
+        self.counts = Counter(splits)
+        return corpus
+
+    def split_of(self, clip_id: str) -> str:
+        """Known once the clips are arranged, as are `name_of` and the splits' `counts`."""
+        return self._places[clip_id][0]
+
+    def name_of(self, clip_id: str, speaker: str) -> str:
+        wish = self.wish(clip_id, speaker)
+        return portable_name(clip_id, wish, self._places[clip_id][1])
+
+    def forecast(self) -> Mapping[str, Any]:
+        return {"splits": {name: {"items": count} for name, count in sorted(self.counts.items())}}
+
+    def steps(self, clip: Clip) -> Mapping[str, Step]:
+        return {"encoded": Encoded(self.options.sample_rate or self.rate, self.container)}
+
+    def write(self, items: Iterator[Item], folder: OutputFolder) -> Mapping[str, Any]:
+        seconds, speakers, counts = 0.0, set(), Counter[str]()
+
+        def counted() -> Iterator[Exported]:
+            nonlocal seconds
+            for each in starmap(self._exported, items):
+                seconds += each.seconds
+                speakers.add(each.clip.speaker)
+                counts[each.split] += 1
+                yield each
+
+        own = self.export(counted(), folder) or {}
+        self.counts = counts  # A clip can still fail while it is written.
+        return {"seconds": round(seconds, 2), "speakers": len(speakers), **self.forecast(), **own}
+
+    def _exported(self, clip: Clip, results: Mapping[str, Mapping[str, Any]]) -> Exported:
+        encoded = results["encoded"]
+        if (gain := float(encoded["gain"])) < _NOTICED_GAIN:
+            message = f"It was turned down by {-20 * math.log10(gain):.1f} dB, to fit in 16 bits."
+            self.ledger.judge(clip, [Fault("level-lowered", message, rejects=False)])
+        name, split = self.name_of(clip.id, clip.speaker), self.split_of(clip.id)
+        samples, rate = int(encoded["samples"]), int(encoded["rate"])
+        return Exported(clip, name, split, encoded["file"].tobytes(), samples, rate)
+
+    @abstractmethod
+    def export(self, clips: Iterator[Exported], folder: OutputFolder) -> Mapping[str, Any] | None:
+        """Write every clip. What is returned joins the summary."""
