@@ -1,4 +1,4 @@
-"""Workers that outlive a run. Starting them, with torch above all, would be much of the suite's time."""
+"""Workers that outlive a run, since starting them, with torch above all, is slow."""
 
 import os
 import sys
