@@ -1,0 +1,113 @@
+"""Kaldi's data folders, with the limits of CosyVoice."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Annotated
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.grouping import sorted_rows
+from voxmill.corpus.table import Corpus
+from voxmill.errors import UsageError
+from voxmill.formats.names import plain_name
+from voxmill.hashing import digest
+from voxmill.targets.export import Exported, ExportOptions
+from voxmill.targets.folder import OutputFolder
+from voxmill.targets.wav_list import WavList
+
+_LONGEST, _LOWEST_RATE, _SPEAKER_LETTERS = 30, 16_000, 24
+
+
+@dataclass(frozen=True)
+class KaldiOptions(ExportOptions):
+    min_length: Annotated[int, "That of your config, in hundredths of a second."] = 100
+    token_max_length: Annotated[int, "That of your config."] = 200
+    instruct: Annotated[str | None, "An instruction for every clip. CosyVoice 3 needs one."] = None
+    any_trainer: Annotated[bool, "Apply none of CosyVoice's limits."] = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.sample_rate or _LOWEST_RATE) < _LOWEST_RATE and not self.any_trainer:
+            raise UsageError(
+                f"CosyVoice drops audio under {_LOWEST_RATE} Hz. Raise --sample-rate, or use "
+                "--any-trainer."
+            )
+
+
+class Kaldi(WavList):
+    """Transcribed speech in, wav.scp, text, utt2spk and spk2utt for CosyVoice out."""
+
+    options_type = KaldiOptions
+    options: KaldiOptions
+    rate = 24_000
+
+    def clip_seconds(self) -> tuple[float, float]:
+        least = min(max(2.0, self.options.min_length / 100), _LONGEST / 2)
+        return least, max(15.0, 2 * least)
+
+    def limits(self, clip: Clip) -> Iterator[Fault]:
+        if self.options.any_trainer:
+            return
+        yield from self.length_faults(clip, self.options.min_length / 100, _LONGEST)
+        if (words := len(clip.texts[0].split())) > (most := self.options.token_max_length):
+            message = (
+                f"Its {words} words are over the trainer's {most} tokens. Cut it, or raise "
+                "token_max_length in the config and --token-max-length here."
+            )
+            yield Fault("too-long", message)
+
+    def wish(self, clip_id: str, speaker: str) -> str:
+        own, name = self._speakers[speaker], plain_name(clip_id)
+        return f"{own}-{name[len(own) + 1 :] if name.startswith((f'{own}-', f'{own}_')) else name}"
+
+    def name_of(self, clip_id: str, speaker: str) -> str:
+        prefix = f"{self._speakers[speaker]}-"
+        return prefix + super().name_of(clip_id, speaker).removeprefix(prefix)
+
+    def arrange(self, corpus: Corpus) -> Corpus:
+        out, options = self.request.out.absolute(), self.options
+        if re.search(r"\s", str(out)) and not (self.request.is_check or options.any_trainer):
+            message = f"CosyVoice cuts paths at a space, and {out} has one. Choose another --out."
+            self.ledger.warn("spaced-path", message, strict=True)
+        self._speakers = _speaker_ids(set(corpus.stream("speaker")))
+        self._has_languages = all(corpus.stream("language"))
+        corpus = super().arrange(corpus)
+        names = ((self.name_of(*each),) for each in corpus.stream("id", "speaker"))
+        return corpus.take(sorted_rows(names))  # Code points sort as their UTF-8 bytes do.
+
+    def list_path(self, name: str, split: str) -> str:
+        return f"{split}/{name}"
+
+    def lines(self, each: Exported) -> Mapping[str, str]:
+        values = {
+            "wav.scp": self.wav_path(each),
+            "text": each.text,
+            "utt2spk": self._speakers[each.clip.speaker],
+            "utt2lang": "_".join(each.clip.language.split()) * self._has_languages,
+            "instruct": " ".join((self.options.instruct or "").split()),
+        }
+        return {name: f"{each.name} {value}" for name, value in values.items() if value}
+
+    def export(self, clips: Iterator[Exported], folder: OutputFolder) -> None:
+        with self.lists(folder) as opened:
+            for speaker, own in groupby(clips, lambda each: self._speakers[each.clip.speaker]):
+                begun = set()
+                for each in own:
+                    self.add(each, folder, opened)
+                    for path in ("spk2utt", self.list_path("spk2utt", each.split)):
+                        opened(path).write(f"{speaker * (path not in begun)} {each.name}")
+                        begun.add(path)
+                for path in begun:
+                    opened(path).write("\n")
+
+
+def _speaker_ids(speakers: set[str]) -> dict[str, str]:
+    """With nothing that sorts as early as the `-` after them, so utterances sort by speaker."""
+    plain = {name: re.sub(r"\W", "_", name)[:_SPEAKER_LETTERS] for name in speakers}
+    uses = Counter(plain.values())
+    return {
+        name: own if own and (own == name or uses[own] == 1) else f"{own}_{digest(name)[:6].hex()}"
+        for name, own in plain.items()
+    }

@@ -1,0 +1,94 @@
+"""LJSpeech's layout, with the limits of Coqui's XTTS fine-tuning."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.ledger import Ledger
+from voxmill.corpus.table import Corpus
+from voxmill.errors import UsageError
+from voxmill.formats.text import FileError, read_bytes
+from voxmill.targets.base import Request
+from voxmill.targets.export import Exported, ExportOptions
+from voxmill.targets.wav_list import WavList
+
+_ROMANIZED = ("ja", "ko", "zh")
+_LANGUAGES = {"ar", "cs", "de", "en", "es", "fr", "hi", "hu", "it", "nl", "pl", "pt", "ru", "tr"}
+_LANGUAGES.update(_ROMANIZED)
+_SHORTEST = 0.5
+_REWRITTEN = re.compile(r'[\s\d"&@%#$£°]|(?<=\d)€|€(?=\d)')  # By the trainer, before it looks.
+_LETTERS_PER_TOKEN = 1.5
+
+
+@dataclass(frozen=True)
+class LjSpeechOptions(ExportOptions):
+    max_wav_length: Annotated[int, "That of your recipe, in samples at 22,050 Hz."] = 255_995
+    max_text_length: Annotated[int, "That of your recipe, in tokens."] = 200
+    vocab: Annotated[Path | None, "XTTS's vocab.json, to find characters that it lacks."] = None
+    any_trainer: Annotated[bool, "Apply none of XTTS's limits."] = False
+
+
+class LjSpeech(WavList):
+    """Transcribed speech in, metadata.csv and wavs/ for Coqui's XTTS out."""
+
+    options_type = LjSpeechOptions
+    options: LjSpeechOptions
+    rate = 22_050
+    takes_bars = False
+
+    def __init__(self, request: Request, options: LjSpeechOptions, ledger: Ledger) -> None:
+        super().__init__(request, options, ledger)
+        self._longest = options.max_wav_length / self.rate
+        if self._longest < 2 * _SHORTEST:
+            raise UsageError(f"--max-wav-length is in samples: {self.rate} for each second.")
+        self._known = _read_vocab(options.vocab) if options.vocab else None
+
+    def clip_seconds(self) -> tuple[float, float]:
+        # The trainer takes a prompt of 3 s or more from the clip itself.
+        most = self._longest - 0.01
+        return min(3.0, most / 2), most
+
+    def limits(self, clip: Clip) -> Iterator[Fault]:
+        if self.options.any_trainer:
+            return
+        fix = "Or raise max_wav_length in the recipe, and --max-wav-length here."
+        yield from self.length_faults(clip, _SHORTEST, self._longest, fix)
+        text, language = clip.texts[0], clip.language.partition("-")[0]
+        if language and language not in _LANGUAGES:
+            message = f"XTTS does not know {language!r}. Correct the tag, or use --any-trainer."
+            yield Fault("unsupported-language", message)
+        # Each word is a token at least, and so are each space and the language.
+        most, fewest = self.options.max_text_length, 2 * len(text.split())
+        if max(fewest, len(text) / _LETTERS_PER_TOKEN) > most:
+            message = (
+                f"Its {len(text)} characters {'are' if fewest > most else 'may be'} over the "
+                f"trainer's {most} tokens. Cut it, or raise max_text_length and --max-text-length."
+            )
+            yield Fault("too-long", message, rejects=fewest > most)
+        if self._known:
+            unknown = set(_REWRITTEN.sub("", text).lower()) - self._known
+            if unknown := {c for c in unknown if not (language in _ROMANIZED and c.isalpha())}:
+                message = f"XTTS has no token for {''.join(sorted(unknown))!r}. Rewrite the text."
+                yield Fault("unknown-character", message)
+
+    def arrange(self, corpus: Corpus) -> Corpus:
+        if not self.options.any_trainer:
+            self.expect_one_language(corpus)
+        return super().arrange(corpus)
+
+    def lines(self, each: Exported) -> Mapping[str, str]:
+        return {"metadata.csv": f"{each.name}|{each.text}|{each.text}"}
+
+
+def _read_vocab(path: Path) -> set[str]:
+    try:
+        return set(msgspec.json.decode(read_bytes(path))["model"]["vocab"])
+    except FileError as error:
+        raise UsageError(f"--vocab: {error}") from None
+    except (ValueError, LookupError, TypeError):
+        raise UsageError(f"--vocab: {path} is no tokenizer. Name XTTS's vocab.json.") from None

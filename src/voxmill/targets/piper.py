@@ -1,0 +1,45 @@
+"""The list that Piper trains from."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.table import Corpus
+from voxmill.formats.names import portable_stems
+from voxmill.targets.export import Exported
+from voxmill.targets.wav_list import WavList
+
+_SEGMENT, _HOP = 8192, 256  # Samples.
+
+
+class Piper(WavList):
+    """Transcribed speech in, metadata.csv and wavs/ for Piper out."""
+
+    rate = 22_050
+    takes_bars = False
+
+    def limits(self, clip: Clip) -> Iterator[Fault]:
+        text = clip.texts[0]
+        if not any(map(str.isalnum, text)):
+            yield Fault("no-phonemes", f"{text[:60]!r} has no words. Write what is said.")
+        # A character gives about one phoneme. Each is padded, and each id needs a frame.
+        if too_short := self.length_faults(clip, _SEGMENT / self.written_rate, math.inf):
+            yield from too_short
+        elif 2 * len(text) + 3 > self.written_samples(clip) // _HOP:
+            message = (
+                f"Piper cannot align {len(text)} characters with {clip.measured['seconds']:.2f} s. "
+                "Check that the text is this clip's."
+            )
+            yield Fault("phoneme-rate", message)
+
+    def arrange(self, corpus: Corpus) -> Corpus:
+        self.expect_one_language(corpus)
+        self._speakers = portable_stems(set(corpus.stream("speaker")))  # No bar, and no quote.
+        return super().arrange(corpus)
+
+    def lines(self, each: Exported) -> Mapping[str, str]:
+        speaker = [self._speakers[each.clip.speaker]] * (len(self._speakers) > 1)
+        # Piper reads CSV, and other tools only split at bars. After a space, a quote is plain
+        # text to both.
+        text = " " * each.text.startswith('"') + each.text
+        return {"metadata.csv": "|".join([f"{each.name}.wav", *speaker, text])}

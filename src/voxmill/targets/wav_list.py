@@ -1,0 +1,106 @@
+"""What the layouts of a `wavs` folder and lists with a line for each clip have in common."""
+
+import re
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import ClassVar, TextIO
+
+from msgspec.structs import replace
+
+from voxmill.audio.sound import resampled_length
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.table import Corpus
+from voxmill.sources.records import blank_faults
+from voxmill.targets.export import Export, Exported
+from voxmill.targets.folder import OutputFolder
+from voxmill.targets.transcribed import CUT_IT, is_sound, mended
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+class WavList(Export):
+    """Each list is written once with every clip, and once more for each split."""
+
+    rate: int
+    header = ""
+    takes_bars: ClassVar[bool] = True
+    """Whether a text may hold `|`."""
+
+    def admit(self, clips: Iterable[Clip]) -> Iterator[Clip]:
+        for clip in clips:
+            yield self._on_one_line(clip) if clip.texts and is_sound(clip) else clip
+
+    def _on_one_line(self, clip: Clip) -> Clip:
+        spaced = " ".join(clip.texts[0].split())
+        text = _CONTROL.sub(" ", spaced if self.takes_bars else spaced.replace("|", " "))
+        if text == clip.texts[0]:
+            return clip
+        changes = ["the list cannot hold a bar or a control character"] * (text != spaced)
+        clip = mended(clip, " ".join(text.split()), changes)
+        return replace(clip, faults=(*clip.faults, *blank_faults(clip.texts)))
+
+    @property
+    def written_rate(self) -> int:
+        return self.options.sample_rate or self.rate
+
+    def written_samples(self, clip: Clip) -> int:
+        measured = clip.measured
+        return resampled_length(int(measured["samples"]), int(measured["rate"]), self.written_rate)
+
+    def length_faults(self, clip: Clip, least: float, most: float, fix: str = "") -> list[Fault]:
+        """The limits are in seconds. `fix` is another way to keep a long clip."""
+        seconds = self.written_samples(clip) / self.written_rate
+        found = f"It lasts {seconds:.3f} s"
+        if seconds < least:
+            message = f"{found}, under the trainer's {least:.3g}. Join it to a neighbour."
+            return [Fault("too-short", message)]
+        message = f"{found}, over the trainer's {most:.4g}. {CUT_IT} {fix}".strip()
+        return [Fault("too-long", message)] * (seconds > most)
+
+    def expect_one_language(self, corpus: Corpus) -> None:
+        tags = Counter(tag.partition("-")[0] for tag in corpus.stream("language") if tag)
+        if len(tags) > 1:
+            message = (
+                f"The clips are in {', '.join(sorted(tags))}, and the trainer reads a whole list "
+                f"in one language. Make a folder for each, with --where \"language = 'TAG'\"."
+            )
+            self.ledger.warn("mixed-languages", message, strict=True)
+
+    def wav_path(self, each: Exported) -> str:
+        """The absolute one."""
+        return (self.request.out.absolute() / "wavs" / f"{each.name}.wav").as_posix()
+
+    def list_path(self, name: str, split: str) -> str:
+        """Where that list goes, for one split's clips."""
+        return name.replace(".", f"_{split}.")
+
+    @abstractmethod
+    def lines(self, each: Exported) -> Mapping[str, str]:
+        """The clip's line in each list, by the list's name."""
+
+    def export(self, clips: Iterator[Exported], folder: OutputFolder) -> None:
+        with self.lists(folder) as opened:
+            for each in clips:
+                self.add(each, folder, opened)
+
+    @contextmanager
+    def lists(self, folder: OutputFolder) -> Iterator[Callable[[str], TextIO]]:
+        """Gives the open list for a path. One that is never asked for is not made."""
+        with ExitStack() as stack:
+
+            @cache
+            def opened(path: str) -> TextIO:
+                file = stack.enter_context(folder.open(path))
+                file.write(self.header)
+                return file
+
+            yield opened
+
+    def add(self, each: Exported, folder: OutputFolder, opened: Callable[[str], TextIO]) -> None:
+        folder.write(f"wavs/{each.name}.wav", each.file)
+        for name, line in self.lines(each).items():
+            for path in (name, self.list_path(name, each.split)):
+                opened(path).write(line + "\n")
