@@ -14,7 +14,7 @@ from voxmill.errors import UsageError
 from voxmill.options import DeviceOptions, ReadOptions, RunOptions, take
 from voxmill.pipeline.prepare import run
 from voxmill.quality.options import CurationOptions
-from voxmill.reshape.options import SpeechOptions
+from voxmill.reshape.options import CorrectionOptions, SpeechOptions
 from voxmill.targets.base import Target
 from voxmill.targets.registry import TARGETS
 
@@ -45,7 +45,8 @@ def command(name: str) -> Callable[..., None]:
 
 
 def target_flags(target: type[Target]) -> list[inspect.Parameter]:
-    groups = (target.options_type, *[SpeechOptions] * target.is_speech, DeviceOptions)
+    speech = [SpeechOptions] * target.is_speech
+    groups = (target.options_type, *speech, CorrectionOptions, DeviceOptions)
     named: dict[str, inspect.Parameter] = {}
     for flag in flags(*groups, CurationOptions, ReadOptions, RunOptions, CallOptions):
         named.setdefault(flag.name, flag)  # A target may have a --max-seconds of its own.

@@ -8,7 +8,7 @@ from voxmill.corpus.entries import Entries, Entry
 
 __all__ = ["ASKED_FOR", "Entry", "Ledger"]
 
-ASKED_FOR = frozenset({"not-selected", "duplicate"})
+ASKED_FOR = frozenset({"not-selected", "duplicate", "dropped"})
 """The codes of rejections that come of the user's own selection."""
 
 

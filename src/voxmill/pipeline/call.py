@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import fields
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
+from voxmill.cache.digests import file_digest
+from voxmill.cache.store import Store
 from voxmill.corpus.clip import Clip
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.table import Corpus
@@ -24,13 +26,27 @@ from voxmill.pipeline.stages import Stages
 from voxmill.pipeline.survey import Overlay
 from voxmill.quality.options import CurationOptions
 from voxmill.report.account import Report
-from voxmill.reshape.options import SpeechOptions
+from voxmill.reshape.corrections import Corrections, Hasher
+from voxmill.reshape.fitting import Terms
+from voxmill.reshape.options import CorrectionOptions, SpeechOptions
 from voxmill.reshape.pieces import Lengths
 from voxmill.steps.aligner import Align
 from voxmill.steps.model import ModelStep
 from voxmill.targets.base import Request, Target
 from voxmill.targets.finished.base import Finished
 from voxmill.targets.folder import OutputFolder
+
+
+class Uncorrected(NamedTuple):
+    """What a review starts from."""
+
+    clips: Corpus
+    """As corrections meet them."""
+    measured: Corpus
+    """As the target has admitted them, with their measurements and their own faults."""
+    ledger: Ledger
+    corrections: Corrections | None
+    hasher: Hasher
 
 
 class Call:
@@ -52,6 +68,7 @@ class Call:
         )
         own = take(target_type.options_type, given)
         self._devices, curation = take(DeviceOptions, given), take(CurationOptions, given)
+        corrections = take(CorrectionOptions, given).corrections
         taken = {field.name for field in fields(SpeechOptions) if target_type.is_speech}
         refuse_unknown({name: value for name, value in given.items() if name not in taken})
         if request.out.is_file():
@@ -66,6 +83,10 @@ class Call:
         self._reshaping = Reshaping(self._speech, lengths)
         if self._reshaping.is_asked_for and isinstance(target, Finished):
             raise UsageError("--slice and --transcribe are for sources, not a finished folder.")
+        if corrections and isinstance(target, Finished):
+            raise UsageError("--corrections is for sources, not a finished folder.")
+        terms = Terms(only_drops=not target.is_speech, transcribes=self._speech.transcribe)
+        self._corrections = Corrections(corrections, terms) if corrections else None
         aligns = self._speech.verify_text or self._speech.textgrids
         self._align = Align(self._reshaping.emissions) if aligns else None
         self._screening = Screening(target, curation, self._align)
@@ -98,6 +119,13 @@ class Call:
             raise UsageError("--shard and --dry-run are for `prepare`.")
         return self._stages(writes=writes).check(self._folder if writes else None)
 
+    def uncorrected(self) -> Uncorrected:
+        intake = self._intake(self._runner.rehearse, self._cache)
+        clips = Corpus.of(intake.reshaped(self._target.read(), self._passes))
+        measured, _ = self._screening.run(intake.offer(clips), self._passes)
+        hasher = partial(file_digest, cache=self._cache)
+        return Uncorrected(clips, measured, self._target.ledger, self._corrections, hasher)
+
     @cached_property
     def _folder(self) -> OutputFolder:
         """Made and locked when first asked for: after any mistake in the call, before any work."""
@@ -106,8 +134,16 @@ class Call:
         folder = OutputFolder(request.out, owner, force=self._running.force)
         return self._stack.enter_context(folder)
 
-    def _intake(self, get_ready: Callable[[Sequence[ModelStep]], None]) -> Intake:
-        return Intake(self._target, self._reshaping, self._align, get_ready)
+    def _intake(self, get_ready: Callable[[Sequence[ModelStep]], None], cache: Store) -> Intake:
+        correct = None
+        if self._corrections is not None:
+            correct = partial(
+                self._corrections.apply,
+                hasher=partial(file_digest, cache=cache),
+                ledger=self._target.ledger,
+                is_whole=not self._running.shard,
+            )
+        return Intake(self._target, self._reshaping, self._align, get_ready, correct)
 
     def _stages(self, *, writes: bool) -> Stages:
         def get_ready(models: Sequence[ModelStep]) -> None:
@@ -115,13 +151,14 @@ class Call:
                 _ = self._folder
             self._runner.rehearse(models)
 
-        corpus = self._intake(get_ready).admit(self._target.read(), self._passes)
+        corpus = self._intake(get_ready, self._cache).admit(self._target.read(), self._passes)
         words = self._align if self._speech.textgrids else None
         return Stages(self._name, self._target, corpus, self._screening, self._passes, words)
 
     def _shard(self) -> Report:
         whole, ledger = Corpus.of(self._target.read()), self._target.ledger
-        corpus = self._intake(self._runner.rehearse).admit(self._share(whole), self._passes)
+        intake = self._intake(self._runner.rehearse, self._cache)
+        corpus = intake.admit(self._share(whole), self._passes)
         _, kept = self._screening.run(corpus, self._passes, is_whole=False)
         self._target.anticipate(whole)
         found = fill_cache(self._target, kept, self._passes, self._runner)
@@ -132,7 +169,7 @@ class Call:
 
     def _dry_run(self) -> Report:
         whole, cache = Corpus.of(self._target.read()), Overlay(self._cache)
-        intake = self._intake(lambda _models: None)
+        intake = self._intake(lambda _models: None, cache)
         forecast = Forecast(intake, self._screening, cache, self._executor, self._progress)
         clips, summary = forecast.of(whole, Corpus.of(self._share(whole)))
         return self._unwritten(Ledger(clips_in=clips), {}, {"dry_run": summary})

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from voxmill.corpus.clip import Clip
 from voxmill.corpus.ledger import Ledger
 from voxmill.errors import UsageError
-from voxmill.options import ReadOptions, refuse_unknown, take
+from voxmill.options import ReadOptions, RunOptions, refuse_unknown, take
 from voxmill.pipeline.call import Call
 from voxmill.pipeline.passes import Progress, no_progress
 from voxmill.report.account import Report
@@ -78,9 +78,19 @@ def run_check(
     options: Mapping[str, Any],
     progress: Progress = no_progress,
 ) -> Report:
-    request, given = _request(sources, Path(out or os.devnull), options, is_check=True)
-    with Call(name, _checker(name, request.sources), request, given, progress) as call:
+    with checking(name, sources, out, options, progress) as call:
         return call.check(writes=bool(out))
+
+
+def checking(
+    name: str,
+    sources: PathLike | Iterable[PathLike],
+    out: PathLike | None,
+    options: Mapping[str, Any],
+    progress: Progress,
+) -> Call:
+    request, given = _request(sources, Path(out or os.devnull), options, is_check=True)
+    return Call(name, _checker(name, request.sources), request, given, progress)
 
 
 def _request(
@@ -92,7 +102,8 @@ def _request(
 ) -> tuple[Request, dict[str, Any]]:
     """With the options that are left."""
     given = dict(options)
-    return Request(_as_paths(sources), out, take(ReadOptions, given), is_check), given
+    reading, cache = take(ReadOptions, given), take(RunOptions, dict(given)).cache
+    return Request(_as_paths(sources), out, reading, is_check, cache), given
 
 
 def _checker(name: str, paths: Sequence[Path]) -> type[Target]:

@@ -68,7 +68,16 @@ class Reshaping:
             corpus = Corpus.of(self._aligned(corpus, self._lengths, passes))
         if self._options.transcribe and any(map(lacks_text, corpus)):
             corpus = Corpus.of(transcribe(corpus, self._whisper, passes))
-        return map(_spared, reject_repeats(corpus))
+        return reject_repeats(corpus)
+
+    def transcribe_rest(self, clips: Iterator[Clip], passes: Passes) -> Iterator[Clip]:
+        """For those that corrections have left with no text. Nothing is cut again."""
+        if not self._options.transcribe:
+            return clips
+        corpus = Corpus.of(clips)
+        if not any(map(lacks_text, corpus)):
+            return iter(corpus)
+        return Reshaping(self._options, None).run(corpus, passes)
 
     def _goes_by_cues(self, clip: Clip) -> bool:
         return bool(clip.cues) and (self._options.slice or not clip.texts)
@@ -133,7 +142,7 @@ class Reshaping:
         return self._with_rest(whole, pieces, gaps)
 
 
-def _spared(clip: Clip) -> Clip:
+def spared(clip: Clip) -> Clip:
     """A rejected recording is not measured: that would only add that it is too long."""
     is_long = clip.audio and (clip.audio.duration or math.inf) > _LONGEST_TO_MEASURE
     return replace(clip, audio=None) if is_long and not is_sound(clip) else clip

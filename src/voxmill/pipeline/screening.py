@@ -19,6 +19,7 @@ from voxmill.quality.faults import quality_faults, text_faults
 from voxmill.quality.options import CurationOptions
 from voxmill.quality.rates import odd_rates, speaking_rate
 from voxmill.quality.where import failing
+from voxmill.reshape.amending import DROPPED
 from voxmill.sources.disk_map import DiskMap
 from voxmill.steps.aligner import Align
 from voxmill.steps.base import Step, scalars
@@ -102,6 +103,8 @@ class Screening:
             )
 
     def _measures(self, clip: Clip) -> Mapping[str, Step]:
+        if DROPPED in clip.faults:
+            return {}
         own = self._target.measures(clip)
         if self._align and clip.audio and clip.texts and is_sound(clip):
             own = {**own, "_align": self._align}
@@ -116,6 +119,8 @@ class Screening:
 
     def _judged(self, outcome: Outcome) -> Clip:
         """The clip with its measurements, and all of its faults."""
+        if DROPPED in outcome.clip.faults:
+            return replace(outcome.clip, faults=(DROPPED,))
         results, options = outcome.results, self._options
         heard = None
         if outcome.clip.audio:

@@ -1,6 +1,7 @@
 """The options that make clips of long recordings, and find or verify their words."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 from voxmill.errors import UsageError
@@ -28,3 +29,8 @@ class SpeechOptions:
             raise UsageError("--asr needs --transcribe.")
         if self.aligner and not (self.slice or self.verify_text or self.textgrids):
             raise UsageError("--aligner needs --slice, --verify-text or --textgrids.")
+
+
+@dataclass(frozen=True)
+class CorrectionOptions:
+    corrections: Annotated[Path | None, "Apply this file, which `voxmill review` writes."] = None

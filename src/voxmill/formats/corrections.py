@@ -1,0 +1,125 @@
+"""The corrections file: a line with its version, then a line of JSON for each corrected clip."""
+
+import codecs
+import math
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, TypeAlias
+
+import msgspec
+
+from voxmill.formats.text import FileError, read_bytes, read_text
+
+VERSION = 1
+_KEY = "voxmill_corrections"
+_HEADER = f'{{"{_KEY}": {VERSION}}}'
+
+_Seconds: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+Stretch: TypeAlias = tuple[_Seconds, _Seconds | None]
+"""A start and an end in a file. `None` is the file's own end."""
+
+
+class Correction(
+    msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True
+):
+    """One clip as the user wants it. What it leaves out stays as the source has it."""
+
+    id: str
+    """For the reader. It is the anchor only where there is no audio, or two clips of one span."""
+    part: Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-z]*\Z")] = ""
+    """Tells apart the clips that one was split into."""
+    drop: bool = False
+    text: str | None = None
+    speaker: str | None = None
+    language: str | None = None
+    start: _Seconds = 0.0
+    end: _Seconds | None = None
+    was: tuple[Stretch, ...] = ()
+    """The clips that it replaces, where it was moved, split or merged."""
+    had_text: str | None = None
+    """What a moved clip said, for when the recording is sliced differently."""
+    channel: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    audio: Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{32}\Z")] | None = None
+    """The hash of the whole file."""
+    size: int | None = None
+    only_in: str | None = None
+    """The end of the file's path, where the corpus has copies of it."""
+
+    def __post_init__(self) -> None:
+        for start, end in ((self.start, self.end), *self.was):
+            if end is not None and end <= start:
+                raise ValueError(f"it ends at {end:g} s, and starts at {start:g} s")
+        if (self.audio is None) != (self.size is None):
+            raise ValueError("`audio` and `size` go together")
+        if not self.audio and (self.start or self.end or self.was):
+            raise ValueError("times need `audio` and `size`")
+
+    @property
+    def stop(self) -> float:
+        return math.inf if self.end is None else self.end
+
+    @property
+    def anchors(self) -> tuple[Stretch, ...]:
+        """The spans of the clips that it was made on."""
+        return self.was or ((self.start, self.end),)
+
+
+def read_corrections(path: Path) -> list[tuple[int, Correction]]:
+    """Each with the number of its line."""
+    if not path.exists():
+        raise FileError(f"--corrections: there is no {path}. `voxmill review` makes it.")
+    is_wide = read_bytes(path).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = read_text(path, "utf-16" if is_wide else None)  # Notepad's "Unicode".
+    lines = ((n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip())
+    if first := next(lines, None):
+        _require_header(path, first[1])
+    decode, found = msgspec.json.Decoder(Correction).decode, []
+    for number, line in lines:
+        try:
+            found.append((number, decode(line)))
+        except msgspec.DecodeError as error:
+            cause = str(error).replace("$.", "")
+            raise FileError(
+                f"{path}:{number} is not a correction: {cause}. Mend the line, or delete it."
+            ) from None
+    return found
+
+
+def line_of(correction: Correction) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(correction), indent=0) + b"\n"
+
+
+def write_lines(path: Path, lines: Iterable[bytes]) -> None:
+    """Whatever happens, the file is whole: as it was, or as it should be."""
+    final = path.resolve()
+    staged = final.with_name(f".{final.name}.part")
+    try:
+        with staged.open("wb") as file:
+            file.write(b"".join([_HEADER.encode(), b"\n", *sorted(lines)]))
+            file.flush()
+            os.fsync(file.fileno())
+        staged.replace(final)
+    except OSError as error:
+        with suppress(OSError):
+            staged.unlink()
+        raise FileError(f"{path} cannot be written: {error.strerror}. Nothing changed.") from None
+    with suppress(OSError):  # Windows cannot open a folder, and does not need to.
+        folder = os.open(final.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def _require_header(path: Path, line: str) -> None:
+    version = None
+    with suppress(msgspec.DecodeError):
+        version = msgspec.json.decode(line, type=dict[str, int]).get(_KEY)
+    if version is None or version < 1:
+        raise FileError(f"{path} is not a corrections file: its first line is not {_HEADER}.")
+    if version > VERSION:
+        raise FileError(
+            f"{path} is of version {version}, and this voxmill reads {VERSION}. Upgrade voxmill."
+        )

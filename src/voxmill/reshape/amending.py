@@ -1,0 +1,73 @@
+"""One clip with other labels or another span, and without the faults that this mends."""
+
+from collections.abc import Container
+
+from msgspec.structs import replace
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.formats.corrections import Correction
+from voxmill.text.languages import normalise_language
+
+DROPPED = Fault("dropped", "You dropped it. To keep it, restore it in `voxmill review`.")
+TEXT_CUT = Fault(
+    "text-cut",
+    "A correction took the rest of this clip, so its text no longer fits. "
+    "Write its text in `voxmill review`, or use --transcribe.",
+)
+_EMPTY = Fault("empty-text", "Its corrected text is empty. Write what is said, or drop it.")
+
+_OF_LANGUAGE = frozenset({"unsupported-language", "wrong-script", "words-deleted", "no-phonemes"})
+_OF_FIT = frozenset({"odd-rate", "phoneme-rate", "text-mismatch"})
+OF_TEXT = _OF_FIT | {
+    *("missing-text", "empty-text", "bad-text", "bad-encoding", "extra-fields", "markup-removed"),
+    *("asr-loop", "asr-invented", "asr-unsure", "looped-text", "text-unverified", "text-mended"),
+    *("no-speech", "not-speech", "speech-not-written", "text-cut", "several-subtitles"),
+    *("bad-subtitles", "wrong-script", "words-deleted", "no-phonemes", "dropped-characters"),
+}
+_OF_SPAN = _OF_FIT - {"text-mismatch"} | {
+    *("forced-cut", "cut-off", "long-silence", "too-short", "too-long", "length-differs"),
+    *("overlapping-cues", "cue-past-end", "bad-codes", "codebook-mismatch", "partly-dropped"),
+}
+
+
+def relabelled(clip: Clip, correction: Correction) -> Clip:
+    if correction.text is not None:
+        text = " ".join(correction.text.split())
+        clip = without_text(clip)
+        clip = (
+            replace(clip, texts=(text,)) if text else replace(clip, faults=(*clip.faults, _EMPTY))
+        )
+    if speaker := (correction.speaker or "").strip():
+        clip = replace(clip, speaker=speaker, faults=_without(clip, {"lone-speaker"}))
+    if language := normalise_language(correction.language or ""):
+        clip = replace(clip, language=language, faults=_without(clip, _OF_LANGUAGE))
+    return clip
+
+
+def without_text(clip: Clip) -> Clip:
+    """Its stored phonemes were those of the text."""
+    faults = _without(clip, OF_TEXT)
+    return replace(clip, texts=(), as_written="", phonemes=(), word_sizes=(), faults=faults)
+
+
+def moved(clip: Clip, start: float, end: float | None) -> Clip:
+    """Its stored codes were those of the span."""
+    assert clip.audio
+    duration = None if end is None else round(end - start, 6)
+    return replace(
+        clip,
+        audio=replace(clip.audio, start=start, duration=duration),
+        listed_seconds=None,
+        codes=None,
+        codes_offset=None,
+        measured={},
+        faults=_without(clip, _OF_SPAN),
+    )
+
+
+def is_timed(clip: Clip) -> bool:
+    return bool(clip.phoneme_seconds or clip.notes or clip.curves)
+
+
+def _without(clip: Clip, codes: Container[str]) -> tuple[Fault, ...]:
+    return tuple(fault for fault in clip.faults if fault.code not in codes)

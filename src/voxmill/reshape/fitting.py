@@ -1,0 +1,294 @@
+"""Fitting corrections to the clips of one recording, which may have been sliced anew since."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from msgspec.structs import replace
+
+from voxmill.corpus.clip import Clip
+from voxmill.dsp.arrays import Array
+from voxmill.formats.corrections import Correction, Stretch
+from voxmill.reshape.amending import TEXT_CUT, is_timed, moved, relabelled, without_text
+
+SAME = 0.001
+"""Times that are closer than this are one time."""
+_MARGIN = 0.15  # Seconds. A clip's edge is this much pause, and no word is shorter.
+_TIMES_IN_ID = re.compile(r"_\d{8,}-\d{8,}$")
+_TIMED = "The clip has timed labels, which it would break. Such a clip can only be dropped."
+
+_Interval: TypeAlias = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What the run allows."""
+
+    only_drops: bool = False
+    transcribes: bool = False
+    """Whether a clip that is left with no text will get one."""
+
+
+class Piece(NamedTuple):
+    """A clip that stands where the clip in row `home` stood."""
+
+    home: int
+    tag: str
+    """Tells it from the others of that row, and stays the same through further corrections."""
+    clip: Clip
+    correction: Correction | None
+    """Its own. It may also be what others have left, or lie within a wider one."""
+    is_rest: bool = False
+
+    @property
+    def is_dropped(self) -> bool:
+        return bool(self.correction and self.correction.drop)
+
+
+class _Held(NamedTuple):
+    correction: Correction
+    rows: list[int]
+    is_exact: bool
+    claims: list[_Interval]
+    """What no other clip may have."""
+
+
+def stretch_of(clip: Clip) -> Stretch:
+    if not (span := clip.audio):
+        return 0.0, None
+    end = None if span.duration is None else round(span.start + span.duration, 6)
+    return round(span.start, 6), end
+
+
+class Fitting:
+    """Making one does the work. The clips are those of one file and channel, by their rows."""
+
+    def __init__(
+        self, clips: Mapping[int, Clip], corrections: Sequence[Correction], terms: Terms
+    ) -> None:
+        self.pieces: dict[int, list[Piece]] = {}
+        """For each row that changes. One that was merged into another has none."""
+        self.applied: list[tuple[Correction, list[int]]] = []
+        """Each with the rows that it bears on."""
+        self.stale: list[tuple[Correction, str]] = []
+        self._clips, self._terms = clips, terms
+        self._held: list[_Held] = []
+        self._holders: defaultdict[int, list[_Held]] = defaultdict(list)
+        self._by_span: defaultdict[object, list[int]] = defaultdict(list)
+        for row, clip in clips.items():
+            key = _key(stretch_of(clip))
+            self._by_span[key].append(row)
+            self._by_span[key, clip.id].append(row)
+        found = [(correction, self._exact(correction)) for correction in corrections]
+        wide = []
+        for correction, rows in sorted(found, key=lambda own: (not own[1], bool(own[0].was))):
+            if not (rows or correction.drop or correction.was or correction.text is not None):
+                wide.append(correction)
+            elif reason := self._hold(correction, rows):
+                self.stale.append((correction, reason))
+        self._cut()
+        for correction in sorted(wide, key=lambda own: own.start - own.stop):
+            if reason := self._spread(correction):
+                self.stale.append((correction, reason))
+
+    def _exact(self, correction: Correction) -> list[int]:
+        """The rows that it was made on, if they are all still there."""
+        keys, find = map(_key, correction.anchors), self._by_span.get
+        found = [find((key, correction.id)) or find(key) for key in keys]
+        return [rows[0] for rows in found if rows] if all(found) else []
+
+    def _hold(self, correction: Correction, rows: list[int]) -> str | None:
+        """Take it up, or say why not."""
+        own, was = (correction.start, correction.stop), list(map(_interval, correction.anchors))
+        if is_exact := bool(rows):
+            claims = [] if correction.drop or not correction.was else _less(own, was)
+        else:
+            claims, rows = [own, *was], self._under(was)
+        if not rows:
+            return "No clip covers its span now."
+        near = sorted({*rows, *self._under(claims)}) if claims else rows
+        is_plain_drop = correction.drop and is_exact and not correction.was
+        if not is_plain_drop and any(self._is_fixed(row) for row in near):
+            return _TIMED
+        has_words = any(self._clips[row].texts or self._clips[row].phonemes for row in rows)
+        if has_words and not (self._terms.transcribes or _has_text(correction, is_exact)):
+            return "The clips are cut differently, and it has no text of its own."
+        held = _Held(correction, rows, is_exact, claims)
+        if other := self._rival(held, near):
+            return f"It overlaps the correction of {other.id}."
+        self._held.append(held)
+        self.applied.append((correction, near))
+        for row in near:
+            self._holders[row].append(held)
+        return None
+
+    def _is_fixed(self, row: int) -> bool:
+        return self._terms.only_drops or is_timed(self._clips[row])
+
+    def _rival(self, new: _Held, near: list[int]) -> Correction | None:
+        """Clips that overlap in the source may go on overlapping. No correction adds to that."""
+        mine = new.correction
+        is_gaining = bool(new.claims and mine.was)  # It may reach into a pause, where no row is.
+        for old in self._held if is_gaining else (h for row in near for h in self._holders[row]):
+            other = old.correction
+            shared = max(mine.start, other.start), min(mine.stop, other.stop)
+            is_same_clip = new.is_exact and old.is_exact and not {*new.rows}.isdisjoint(old.rows)
+            if is_same_clip and not (mine.was and other.was):
+                return other
+            is_claimed = any(_overlap(shared, own) > SAME for own in (*new.claims, *old.claims))
+            is_twice = shared[1] - shared[0] > SAME and (is_same_clip or is_claimed)
+            if is_twice and not (mine.drop or other.drop):
+                return other
+        return None
+
+    def _cut(self) -> None:
+        """Each correction gets its clip, and the clips that it overlaps keep what is left."""
+        for row, holders in self._holders.items():
+            is_replaced = any(held.is_exact and row in held.rows for held in holders)
+            if holders:
+                claims = [claim for held in holders for claim in held.claims]
+                self.pieces[row] = [] if is_replaced else list(self._rests(row, claims))
+        for held in self._held:
+            self.pieces[held.rows[0]].append(self._piece(held))
+        for pieces in self.pieces.values():
+            if len(pieces) > 1:
+                pieces.sort(key=lambda piece: stretch_of(piece.clip)[0])
+                pieces[:] = _told_apart(pieces)
+
+    def _piece(self, held: _Held) -> Piece:
+        correction, clip, tag = held.correction, self._clips[held.rows[0]], ""
+        if not held.is_exact:
+            tag = str(_key(correction.anchors[0])[0])
+            is_alone = len(held.rows) == len(self._holders[held.rows[0]]) == 1
+            if not is_alone or any(piece.is_rest for piece in self.pieces[held.rows[0]]):
+                clip = replace(clip, id=_id(clip, correction.anchors[0]))
+        if correction.was or not held.is_exact:
+            clip = moved(clip, correction.start, correction.end)
+        if not _is_one_clip(correction, held.is_exact):
+            clip = without_text(clip)
+            clip = replace(clip, texts=(correction.had_text,)) if correction.had_text else clip
+        if correction.part:
+            clip = replace(clip, id=f"{clip.id}_part{correction.part}")
+            tag += f"p{correction.part}"
+        return Piece(held.rows[0], tag, relabelled(clip, correction), correction)
+
+    def _rests(self, row: int, claims: list[_Interval]) -> Iterator[Piece]:
+        clip, (start, end) = self._clips[row], self._bounded(row)
+        left = _less((start, end), claims)
+        for first, last in left:
+            if first - start <= _MARGIN and end - last <= _MARGIN and len(left) == 1:
+                yield Piece(row, "", moved(clip, first, last), None)
+            elif last - first > _MARGIN:
+                rest = without_text(moved(clip, first, last))
+                is_lost = bool(clip.texts or clip.phonemes) and not self._terms.transcribes
+                faults = (*rest.faults, *[TEXT_CUT] * is_lost)
+                rest = replace(rest, id=_id(clip, (first, last)), faults=faults)
+                yield Piece(row, str(_key((first, last))[0]), rest, None, is_rest=True)
+
+    def _spread(self, correction: Correction) -> str | None:
+        """A speaker or a language holds for every clip within its span."""
+        own, rows, across = (correction.start, correction.stop), [], []
+        for row in self._under([own]):
+            if self._is_fixed(row):
+                return _TIMED
+            pieces = self.pieces.get(row, [Piece(row, "", self._clips[row], None)])
+            for place, piece in enumerate(pieces):
+                start, end = stretch_of(piece.clip)
+                span = start, self._bounded(row)[1] if end is None else end
+                if own[0] - _MARGIN <= span[0] and span[1] <= own[1] + _MARGIN:
+                    clip = relabelled(piece.clip, correction)
+                    clip = relabelled(clip, piece.correction) if piece.correction else clip
+                    is_own = piece.is_rest and _key((start, end)) == _key(correction.anchors[0])
+                    owner = correction if is_own else piece.correction
+                    pieces[place] = piece._replace(clip=clip, correction=owner)
+                    self.pieces[row] = pieces
+                    rows.append(row)
+                elif _overlap(own, span) > _MARGIN:
+                    across.append(piece.clip.id)
+        if rows:
+            self.applied.append((correction, rows))
+        if across:
+            return f"{across[0]} is now only partly within its span, and was left as it is."
+        return None if rows else "No clip covers its span now."
+
+    def _under(self, intervals: Iterable[_Interval]) -> list[int]:
+        """The rows that they overlap, in order of time."""
+        rows, starts, ends = self._timeline
+        is_under = np.zeros(len(rows), bool)
+        for start, end in intervals:
+            is_under |= (starts < end - SAME) & (ends > start + SAME)
+        found: list[int] = rows[is_under].tolist()
+        return found
+
+    @cached_property
+    def _timeline(self) -> tuple[Array, Array, Array]:
+        rows = np.array(list(self._clips))
+        starts, ends = np.array([self._bounded(row) for row in self._clips]).T
+        order = starts.argsort(kind="stable")
+        return rows[order], starts[order], ends[order]
+
+    def _bounded(self, row: int) -> _Interval:
+        start, end = stretch_of(self._clips[row])
+        return start, self._file_seconds if end is None else end
+
+    @cached_property
+    def _file_seconds(self) -> float:
+        from voxmill.audio.decode import declared_seconds
+
+        span = next(iter(self._clips.values())).audio
+        return round(declared_seconds(span.path), 6) if span else 0.0
+
+
+def _is_one_clip(correction: Correction, is_exact: bool) -> bool:
+    """Whether the source's text is still its text."""
+    return is_exact and len(correction.was) < 2 and not correction.part
+
+
+def _has_text(correction: Correction, is_exact: bool) -> bool:
+    is_given = correction.text is not None or bool(correction.had_text)
+    return is_given or correction.drop or _is_one_clip(correction, is_exact)
+
+
+def _told_apart(pieces: list[Piece]) -> Iterator[Piece]:
+    """A line that was copied by hand has the `part` of the other."""
+    tags, ids = Counter[str](), Counter[str]()
+    for piece in pieces:
+        tags[piece.tag] += 1
+        ids[piece.clip.id] += 1
+        if (count := max(tags[piece.tag], ids[piece.clip.id])) == 1:
+            yield piece
+        else:
+            clip = replace(piece.clip, id=f"{piece.clip.id}_{count}")
+            yield piece._replace(tag=f"{piece.tag}n{count}", clip=clip)
+
+
+def _id(clip: Clip, stretch: Stretch) -> str:
+    """As slicing would have named it."""
+    stem, (start, end) = _TIMES_IN_ID.sub("", clip.id), _key(stretch)
+    return stem if end is None else f"{stem}_{start:08d}-{end:08d}"
+
+
+def _key(stretch: Stretch) -> tuple[int, int | None]:
+    start, end = stretch
+    return round(start * 1000), None if end is None else round(end * 1000)
+
+
+def _interval(stretch: Stretch) -> _Interval:
+    return stretch[0], math.inf if stretch[1] is None else stretch[1]
+
+
+def _overlap(one: _Interval, other: _Interval) -> float:
+    return min(one[1], other[1]) - max(one[0], other[0])
+
+
+def _less(whole: _Interval, parts: Iterable[_Interval]) -> list[_Interval]:
+    (start, end), left = whole, []
+    for first, last in sorted(parts):
+        left.append((start, min(first, end)))
+        start = max(start, last)
+    return [(first, last) for first, last in (*left, (start, end)) if last - first > SAME]

@@ -1,0 +1,1 @@
+"""Listening to clips and correcting them, in a browser."""

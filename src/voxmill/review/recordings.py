@@ -1,0 +1,82 @@
+"""Which recording each clip is of, and how a correction is anchored to it."""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+
+import numpy as np
+from msgspec.structs import replace
+
+from voxmill.audio.span import Span
+from voxmill.corpus.clip import Clip
+from voxmill.corpus.table import Corpus
+from voxmill.dsp.arrays import Array
+from voxmill.errors import VoxmillError
+from voxmill.formats.corrections import Correction
+from voxmill.hashing import digest
+from voxmill.reshape.corrections import Hasher
+from voxmill.reshape.fitting import stretch_of
+
+_UNREAD = bytes(16)
+_FACTS = np.dtype([("hash", "V16"), ("path", "i8"), ("channel", "i4"), ("span", "f8", 2)])
+
+
+class Recordings:
+    def __init__(self, corpus: Corpus, hasher: Hasher) -> None:
+        self._corpus = corpus
+        facts = np.fromiter(_facts(corpus, hasher), _FACTS, len(corpus))
+        self._hashes, self._paths, self._channels = (
+            facts[name].copy() for name in ("hash", "path", "channel")
+        )
+        self.starts, self.ends = facts["span"].T.copy()
+        """An end is infinite where the audio could not be measured."""
+        self._contents = np.unique(self._hashes, return_inverse=True)[1]
+        files = np.unique(self._paths, return_index=True)[1]
+        self._has_copies = np.bincount(self._contents[files], minlength=len(corpus)) > 1
+
+    def beside(self, row: int) -> Array:
+        """For each row, whether it is of the same file and channel."""
+        found: Array = (self._paths == self._paths[row]) & (self._channels == self._channels[row])
+        return found
+
+    def blank(self, row: int, clip: Clip) -> Correction:
+        """One that changes nothing."""
+        if not (span := clip.audio):
+            return Correction(id=clip.id)
+        if (content := self._hashes[row].tobytes()) == _UNREAD:
+            raise VoxmillError(f"{span.path} could not be read. Start the review again.")
+        start, end = stretch_of(clip)
+        anchor = {"channel": span.channel, "audio": content.hex(), "size": span.stamp.size}
+        return self.narrowed(row, replace(Correction(id=clip.id), start=start, end=end, **anchor))
+
+    def narrowed(self, row: int, correction: Correction) -> Correction:
+        """To this row's file, so that dropping a copy does not drop the original."""
+        if not (correction.audio and self._has_copies[self._contents[row]]):
+            return correction
+        (span,) = self._corpus.take([row]).stream("audio")
+        parts = PurePath(span.path).parts
+        rows = np.flatnonzero(self._contents == self._contents[row])
+        others = {own.path for own in self._corpus.take(rows).stream("audio")} - {span.path}
+        paths = [PurePath(other).parts for other in others]
+        depth = next(n for n in range(1, 999) if all(own[-n:] != parts[-n:] for own in paths))
+        return replace(correction, only_in=PurePath(*parts[-depth:]).as_posix())
+
+
+def _facts(corpus: Corpus, hasher: Hasher) -> Iterator[tuple[object, ...]]:
+    path, content = None, _UNREAD
+    for row, (span, measured) in enumerate(corpus.stream("audio", "measured")):
+        if not span:
+            yield _UNREAD, row, 0, (0, 0)
+            continue
+        if span.path != path:
+            path, content = span.path, _hash(span, hasher)
+        seconds = measured.get("seconds", np.inf) if span.duration is None else span.duration
+        name = int.from_bytes(digest(path)[:8], signed=True)
+        channel = -1 if span.channel is None else span.channel
+        yield content, name, channel, (span.start, round(span.start + seconds, 6))
+
+
+def _hash(span: Span, hasher: Hasher) -> bytes:
+    try:
+        return hasher(span)
+    except OSError:
+        return _UNREAD

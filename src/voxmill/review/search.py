@@ -1,0 +1,77 @@
+"""Finding clips: a query, and the columns in which it is looked up."""
+
+import re
+from collections.abc import Iterable
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from voxmill.corpus.clip import Clip
+from voxmill.corpus.table import Corpus
+from voxmill.dsp.arrays import Array
+from voxmill.errors import VoxmillError
+
+_TERM = re.compile(r'(?:(code|speaker|is):)?(?:"([^"]*)"?|(\S+))')
+_STATES = ("dropped", "edited", "flagged")
+_BLOCK = 4096
+
+
+class Query(NamedTuple):
+    """A clip matches if it has all of them."""
+
+    words: list[str]
+    marks: list[str]
+    is_dropped: bool
+    is_edited: bool
+
+
+def parse(text: str) -> Query:
+    words, marks, states = [], [], set()
+    for kind, quoted, bare in _TERM.findall(text.encode(errors="replace").decode().casefold()):
+        value = quoted or bare
+        if kind == "is" and value not in _STATES:
+            raise VoxmillError(f"There is no is:{value}. Use is:dropped, is:edited or is:flagged.")
+        if kind == "is":
+            states.add(value)
+        elif kind:
+            marks.append(f"\n{kind}:{value}\n")
+        else:
+            words.append(value)
+    marks += ["\ncode:"] * ("flagged" in states)
+    return Query(words, marks, "dropped" in states, "edited" in states)
+
+
+def texts_of(clip: Clip) -> tuple[str, str]:
+    """What `words` and `marks` are looked for in."""
+    codes = "".join([f"code:{fault.code}\n" for fault in clip.faults])
+    words = "\n".join([clip.id, *clip.texts[:1], clip.speaker])
+    return words.casefold(), f"\nspeaker:{clip.speaker.casefold()}\n{codes}"
+
+
+def matches(query: Query, texts: tuple[str, str]) -> bool:
+    words, marks = texts
+    return all(map(words.__contains__, query.words)) and all(map(marks.__contains__, query.marks))
+
+
+class Index:
+    def __init__(self, corpus: Corpus) -> None:
+        texts, words, marks = map(texts_of, corpus), [], []
+        while block := list(islice(texts, _BLOCK)):
+            words.append(pa.array([own[0] for own in block]))
+            marks.append(pa.array([own[1] for own in block]))
+        self._words, self._marks = (pa.chunked_array(own, pa.string()) for own in (words, marks))
+
+    def matching(self, query: Query) -> Array:
+        """For each row, whether it has the words and the marks."""
+        found = np.ones(len(self._words), bool)
+        wanted: Iterable[tuple[pa.ChunkedArray, str]] = (
+            *((self._marks, mark) for mark in query.marks),
+            *((self._words, word) for word in query.words),
+        )
+        for column, text in wanted:
+            if found.any():
+                found &= pc.match_substring(column, text).to_numpy()
+        return found
