@@ -3,10 +3,11 @@
 import os
 import time
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from voxmill.cache import files, shards, survey
+from voxmill.cache import files, shards, survey, unpacked
 from voxmill.cache.catalogue import Catalogue
 from voxmill.cache.compaction import Compaction
 from voxmill.cache.index import size_of
@@ -53,6 +54,9 @@ class Pruning:
                 for path, stat in stats.items()
                 if path.stem in counts
             ]
+        for folder, size in unpacked.sizes(self.cache).items():
+            with suppress(OSError):  # Another prune has taken it.
+                held.append((folder.stat().st_mtime, folder, size, size))
         total, now = sum(indexed for *_, indexed in held), time.time()
         for used, path, size, indexed in sorted(held):
             is_old = older_than is not None and now - used > older_than
@@ -100,7 +104,7 @@ class Pruning:
 
     def _remove(self, path: Path, size: int, reason: str) -> None:
         self._dealt_with.add(path)
-        if self.dry_run or files.remove(path):
+        if self.dry_run or (unpacked.remove if path.is_dir() else files.remove)(path):
             self.removed[reason] += 1
             self.removed_bytes[reason] += size
         else:

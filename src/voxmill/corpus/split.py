@@ -28,6 +28,12 @@ def named_split(name: str) -> str:
     return _NAMES[match[1]] if match else ""
 
 
+def split_in_names(*names: str) -> str:
+    """That of the first word to mean one, in files' names such as `libri_cuts_dev-clean.jsonl`."""
+    words = (word for name in names for word in re.split(r"[-_. ]", name))
+    return next(filter(None, map(named_split, words)), "")
+
+
 def require_share(share: float) -> None:
     if not 0 <= share < 1:
         raise UsageError(f"--valid-share must be from 0 to under 1, not {share}.")

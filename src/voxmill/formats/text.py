@@ -81,18 +81,18 @@ def keyed_lines(path: _Path, encoding: str) -> Iterator[tuple[str, Line]]:
             yield words[0], line._replace(text="".join(words[1:]).strip())
 
 
-def lines_of(file: TextIO, name: object, encoding: str) -> Iterator[Line]:
+def lines_of(file: TextIO, name: object, encoding: str, longest: int = MAX_LINE) -> Iterator[Line]:
     """`file` must have been opened with `errors="surrogateescape"`."""
     try:
-        for number, raw in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
+        for number, raw in enumerate(iter(lambda: file.readline(longest + 1), ""), 1):
             if "\0" in raw:
                 _refuse_zeros(name, raw, encoding)
             text, problem = raw.removesuffix("\n").removeprefix("\ufeff"), None
-            if len(text) > MAX_LINE:
+            if len(text) > longest:
                 while raw and not raw.endswith("\n"):
                     raw = file.readline(MAX_LINE)
                 text = text[:200]
-                problem = "bad-row", f"The line is over {MAX_LINE:,} characters long. Split it."
+                problem = "bad-row", f"The line is over {longest:,} characters long. Split it."
             if not text.isascii() and (bad := _UNDECODED.search(text)):
                 cause = f"line {number} has the byte {ord(bad[0]) & 0xFF:#x}"
                 problem = "bad-encoding", str(EncodingError(name, encoding, cause))

@@ -15,6 +15,9 @@ _NO_ONES_NAME = {"raw", "wav", "wavs", "audio", "audios", "clips", "flac", "mp3"
 class Source(ABC):
     """Reads one input layout into clips, and never changes it."""
 
+    cache: Path | None = None
+    """The run's --cache, for a source whose audio must be unpacked."""
+
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self.path = path
         self.options = options

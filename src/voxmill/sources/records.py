@@ -22,7 +22,10 @@ ALIASES = {
     ),
     "codes": ("codes_filepath",),
     "codes_offset": ("codes_offset",),
-    "text": ("normalized_text", "text", "sentence", "transcript", "transcription"),
+    "text": (
+        *("normalized_text", "text_normalized", "text", "sentence"),
+        *("transcript", "transcription"),
+    ),
     "speaker": ("speaker", "speaker_name", "speaker_id", "spk", "client_id"),
     "language": ("language", "lang", "locale"),
     "id": ("id", "utt_id", "utterance_id"),

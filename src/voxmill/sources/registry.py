@@ -19,7 +19,9 @@ SOURCES: Registry[Source] = Registry(
         "kaldi": "voxmill.sources.kaldi:Kaldi",
         "soundstorm": "voxmill.sources.soundstorm:SoundStormTexts",
         "protos": "voxmill.sources.protos:Protos",
+        "lhotse": "voxmill.sources.lhotse:Lhotse",
         "jsonl": "voxmill.sources.jsonl:JsonLines",
+        "huggingface": "voxmill.sources.huggingface:HuggingFace",
         "table": "voxmill.sources.table:Table",
         "list": "voxmill.sources.bars:BarList",
         "ljspeech": "voxmill.sources.bars:LjSpeech",
@@ -29,10 +31,19 @@ SOURCES: Registry[Source] = Registry(
 )
 
 
-def read_sources(paths: Sequence[Path], options: ReadOptions, ledger: Ledger) -> Iterator[Clip]:
+def read_sources(
+    paths: Sequence[Path], options: ReadOptions, ledger: Ledger, cache: Path | None = None
+) -> Iterator[Clip]:
     if not paths:
         raise UsageError("Name at least one source.")
-    return combine([_open(path, options) for path in paths], ledger)
+    sources = []
+    for path in paths:
+        source = _open(path, options)
+        source.cache = cache
+        # Lhotse's recordings stand for their supervisions, which may have been named as well.
+        if source.path == path or source.path not in paths:
+            sources.append(source)
+    return combine(sources, ledger)
 
 
 def _open(path: Path, options: ReadOptions) -> Source:

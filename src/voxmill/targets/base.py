@@ -31,6 +31,7 @@ class Request:
     reading: ReadOptions
     is_check: bool = False
     """Nothing will be written, so no model is needed and `out` is only a name."""
+    cache: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,8 @@ class Target(ABC):
         self.ledger = ledger
 
     def read(self) -> Iterable[Clip]:
-        return read_sources(self.request.sources, self.request.reading, self.ledger)
+        request = self.request
+        return read_sources(request.sources, request.reading, self.ledger, request.cache)
 
     def clip_seconds(self) -> tuple[float, float]:
         """The lengths that `--slice` aims for: those on which every stage trains, and well."""

@@ -1,5 +1,6 @@
 """The manifest: a corpus in any layout, checked, as one JSON Lines file."""
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,9 +9,12 @@ from typing import Annotated, Any
 
 import msgspec
 
+from voxmill.cache.unpacked import root
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.ledger import Ledger
 from voxmill.errors import UsageError
+from voxmill.hashing import digest
+from voxmill.sources.disk_map import DiskMap
 from voxmill.sources.jsonl import MANIFEST
 from voxmill.steps.base import Step
 from voxmill.steps.codes import CheckCodes
@@ -58,9 +62,12 @@ class Manifest(Target):
 
     def write(self, items: Iterator[Item], folder: OutputFolder) -> Mapping[str, Any]:
         seconds, speakers = 0.0, set()
+        unpacked, copied = f"{root(self.request.cache)}{os.sep}", DiskMap[str, str]()
         with folder.stage(MANIFEST).open("wb") as file:
             for clip, results in items:
                 entry = _entry(clip)
+                if clip.audio and clip.audio.path.startswith(unpacked):
+                    entry["audio_filepath"] = _copy_out(clip.audio.path, folder, copied)
                 if self._phonemize and (result := results.get("phonemes")):
                     entry["phonemes"] = str(result["phonemes"]).strip()
                     faults = phoneme_faults(self._phonemize.scheme, clip.texts[0], result)
@@ -70,6 +77,17 @@ class Manifest(Target):
                 seconds += clip.measured.get("seconds", 0)
                 speakers.add(clip.speaker)
         return {"seconds": round(seconds, 2), "speakers": len(speakers)}
+
+
+def _copy_out(path: str, folder: OutputFolder, copied: DiskMap[str, str]) -> str:
+    """Audio that came inside its source lies in the cache, which a manifest must outlive."""
+    if path not in copied:
+        content = Path(path).read_bytes()
+        name = f"voxmill-audio/{digest(content).hex()}{Path(path).suffix.lower()}"
+        if name not in copied:  # Two rows can hold the same file.
+            folder.write(name, content)
+        copied[path] = copied[name] = str(folder.path.resolve() / name)
+    return copied[path]
 
 
 def _entry(clip: Clip) -> dict[str, object]:

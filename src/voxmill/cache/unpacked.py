@@ -1,0 +1,85 @@
+"""Audio that a source holds inside its own files, unpacked once so that each clip is a file."""
+
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import filelock
+
+from voxmill.audio.span import Stamp
+from voxmill.cache import files
+from voxmill.cache.store import default_folder
+from voxmill.hashing import digest
+
+UNPACKED = "unpacked"
+_LIST = ".list"  # A line of size and name for each row. It is written last.
+
+
+def unpack(
+    cache: Path | None, archive: Path, rows: Callable[[], Iterable[tuple[str, bytes]]]
+) -> Iterator[Path | None]:
+    """Each row's file, if it has content. `rows` gives names and contents, if any is missing."""
+    folder = root(cache) / digest(str(archive.resolve()), Stamp.of(archive)).hex()
+    if not _is_whole(folder):
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            # The jobs of an array start together, and must not replace what another is reading.
+            with filelock.FileLock(folder / ".lock"):
+                if not _is_whole(folder):
+                    _fill(folder, rows())
+        except OSError as error:
+            raise files.unwritable(root(cache), error) from error
+    with suppress(OSError):
+        os.utime(folder)  # For `prune`, which goes by the last use.
+    return (folder / name if size else None for size, name in _listed(folder))
+
+
+def root(cache: Path | None) -> Path:
+    return (cache or default_folder()).resolve() / UNPACKED
+
+
+def sizes(cache: Path) -> dict[Path, int]:
+    """The bytes of each archive's folder."""
+    found = {}
+    for folder in root(cache).glob("*"):
+        if re.fullmatch("[0-9a-f]{32}", folder.name):
+            with suppress(OSError), os.scandir(folder) as entries:  # Another prune has taken it.
+                found[folder] = sum(entry.stat().st_size for entry in entries)
+    return found
+
+
+def remove(folder: Path) -> bool:
+    shutil.rmtree(folder, ignore_errors=True)
+    return not folder.exists()
+
+
+def _fill(folder: Path, rows: Iterable[tuple[str, bytes]]) -> None:
+    with files.publishing(folder / _LIST) as listing:
+        for name, content in rows:
+            if content and _size(folder, name) != len(content):
+                (folder / name).write_bytes(content)
+            listing.write(f"{len(content)} {name}\n".encode())
+
+
+def _is_whole(folder: Path) -> bool:
+    try:
+        return all(not size or _size(folder, name) == size for size, name in _listed(folder))
+    except (OSError, ValueError):
+        return False
+
+
+def _listed(folder: Path) -> Iterator[tuple[int, str]]:
+    with (folder / _LIST).open(encoding="utf-8", newline="\n") as listing:
+        for line in listing:
+            size, name = line[:-1].split(" ", 1)
+            yield int(size), name
+
+
+def _size(folder: Path, name: str) -> int | None:
+    try:
+        return os.stat(f"{folder}/{name}").st_size  # noqa: PTH116 - a `Path` costs more than this
+    except FileNotFoundError:
+        return None

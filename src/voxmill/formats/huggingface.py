@@ -1,0 +1,138 @@
+"""Parquet as Hugging Face's `datasets` has it: audio is a struct of `bytes` and `path`."""
+
+import io
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from voxmill.formats.text import FileError
+
+_METADATA = b"huggingface"
+# A row group is read whole by `datasets` and by the Hub's viewer, which refuses large ones.
+_GROUP_ROWS, _GROUP_BYTES = 100, 32 * 2**20
+
+
+class AudioTable:
+    """One file. Whatever is wrong with it raises `FileError`."""
+
+    def __init__(self, path: Path, audio_names: Sequence[str]) -> None:
+        """The `audio` column holds sound if any does, and otherwise paths; it may be None."""
+        import pyarrow as pa
+
+        self.path = path
+        with self._opened() as file:
+            schema = file.schema_arrow
+        features = _features(schema)
+        self.class_names = {n: own["names"] for n, own in features.items() if "names" in own}
+        self.names: list[str] = schema.names
+        by_name = {field.name.lower(): field for field in schema}
+        named = [by_name[name] for name in audio_names if name in by_name]
+        fields = [f for f in schema if features.get(f.name, {}).get("_type") == "Audio"] + named
+        binary = (pa.binary(), pa.large_binary(), pa.binary_view())
+        held = [f for f in fields if pa.types.is_struct(f.type) or f.type in binary]
+        text = (pa.string(), pa.large_string(), pa.string_view())
+        paths = [f for f in named if getattr(f.type, "value_type", f.type) in text]
+        self.audio: str | None = next((field.name for field in held + paths), None)
+        self.holds_audio = bool(held)
+        self._has_path = any(
+            part.name == f"{self.audio}.path" for f in held for part in f.flatten()
+        )
+
+    def labels(self, columns: Collection[str]) -> Iterator[dict[str, Any]]:
+        """Those of the lower-case `columns`, with the path in `audio`. No sound is read."""
+        read = [name for name in self.names if name.lower() in columns and name != self.audio]
+        if self._has_path:
+            read.append(f"{self.audio}.path")
+        elif self.audio and not self.holds_audio:
+            read.append(self.audio)
+        for row in self._rows(read, 1024):
+            for name in self.class_names.keys() & row.keys():
+                if row[name] in range(len(self.class_names[name])):
+                    row[name] = self.class_names[name][row[name]]
+            audio = row.pop(str(self.audio), None)
+            yield row | {"audio": audio["path"] if isinstance(audio, dict) else audio}
+
+    def sounds(self) -> Iterator[tuple[str, bytes]]:
+        """Each row's path and file, either of which may be empty."""
+        for row in self._rows([str(self.audio)], 8):
+            audio = row[str(self.audio)]
+            audio = audio if isinstance(audio, dict) else {"bytes": audio}
+            yield audio.get("path") or "", audio.get("bytes") or _from_samples(audio)
+
+    def _rows(self, columns: list[str], together: int) -> Iterator[dict[str, Any]]:
+        with self._opened() as file:
+            for group in range(file.num_row_groups):  # Or Arrow holds on to those it has read.
+                for batch in file.iter_batches(together, [group], columns, use_threads=False):
+                    yield from batch.to_pylist()
+
+    @contextmanager
+    def _opened(self) -> Iterator[Any]:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        try:
+            with pq.ParquetFile(self.path, buffer_size=2**20, pre_buffer=False) as file:
+                yield file
+        except (pa.ArrowException, OSError, UnicodeError) as error:
+            raise FileError(
+                f"{self.path} cannot be read as Parquet ({str(error).strip()[:200]}). Download it "
+                "again; after a `git clone`, run `git lfs pull`."
+            ) from None
+
+
+def write_table(
+    path: Path, rows: Iterable[dict[str, Any]], columns: dict[str, str], rate: int | None
+) -> None:
+    """Each row has its `audio`, and the `columns`, whose types are named as Arrow names them."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    features: dict[str, Any] = {"audio": {"sampling_rate": rate, "_type": "Audio"}}
+    features |= {name: {"dtype": kind, "_type": "Value"} for name, kind in columns.items()}
+    audio = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
+    metadata = {_METADATA: msgspec.json.encode({"info": {"features": features}})}
+    schema = pa.schema([("audio", audio), *columns.items()], metadata)
+    # Sound hardly compresses, and its statistics would only fill the footer.
+    compression = dict.fromkeys(columns, "snappy") | {"audio.bytes": "none", "audio.path": "snappy"}
+    settings = {"use_dictionary": False, "write_statistics": [*columns], "write_batch_size": 1}
+    with pq.ParquetWriter(path, schema, compression=compression, **settings) as writer:
+        for group in _groups(rows):
+            writer.write_table(pa.Table.from_pylist(group, schema))
+
+
+def _groups(rows: Iterable[dict[str, Any]]) -> Iterator[list[dict[str, Any]]]:
+    group, size = [], 0
+    for row in rows:
+        group.append(row)
+        size += len(row["audio"]["bytes"])
+        if len(group) == _GROUP_ROWS or size >= _GROUP_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def _features(schema: Any) -> dict[str, dict[str, Any]]:
+    with suppress(LookupError, TypeError, AttributeError, msgspec.DecodeError):
+        features = msgspec.json.decode(schema.metadata[_METADATA])["info"]["features"]
+        return {name: own for name, own in features.items() if isinstance(own, dict)}
+    return {}
+
+
+def _from_samples(audio: dict[str, Any]) -> bytes:
+    """A dataset that was saved after a `map` has its audio decoded, with the channels first."""
+    import soundfile
+
+    file = io.BytesIO()
+    try:
+        samples = np.asarray(audio["array"])
+        if samples.dtype.kind != "f":  # Whole numbers have no known full scale.
+            return b""
+        soundfile.write(file, samples.T, audio["sampling_rate"], "FLOAT", format="WAV")
+    except (KeyError, TypeError, ValueError, soundfile.SoundFileError):
+        return b""
+    return file.getvalue()

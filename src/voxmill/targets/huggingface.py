@@ -1,0 +1,44 @@
+"""Hugging Face's `datasets`: Parquet shards that hold the audio."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.formats.huggingface import write_table
+from voxmill.targets.datasets import Sharded
+from voxmill.targets.export import Exported
+from voxmill.targets.folder import OutputFolder
+
+_COLUMNS = dict.fromkeys(("id", "text", "speaker", "language"), "string") | {"duration": "float64"}
+_SPLITS = {"valid": "validation"}
+_LARGEST_GROUP = 100_000_000  # `datasets.config.MAX_ROW_GROUP_SIZE`
+
+
+class HuggingFace(Sharded):
+    """Parquet with the audio inside, for Hugging Face's `load_dataset`."""
+
+    def limits(self, clip: Clip) -> Iterator[Fault]:
+        if (size := self.size_of(clip.measured)) > _LARGEST_GROUP:
+            message = (
+                f"Its samples take {size / 1e6:.0f} MB, and `datasets` keeps a group of rows under "
+                f"{_LARGEST_GROUP / 1e6:.0f} MB for streaming. Cut it, with --slice."
+            )
+            yield Fault("large-row", message, rejects=False)
+
+    def export(self, clips: Iterator[Exported], folder: OutputFolder) -> None:
+        for (split, number), own in self.shards(clips):
+            # `datasets` tries this pattern first, so it reads nothing else in the folder.
+            place = f"{number:05d}-of-{self.shard_counts[split]:05d}"
+            path = folder.stage(f"data/{_SPLITS.get(split, split)}-{place}.parquet")
+            write_table(path, map(self._row, own), _COLUMNS, self.options.sample_rate)
+        self.warn_of_strays(folder, "data/*-?????-of-?????*.*", "`load_dataset`")
+
+    def _row(self, each: Exported) -> dict[str, Any]:
+        return {
+            "audio": {"bytes": each.file, "path": f"{each.name}.{self.container}"},
+            "id": each.clip.id,
+            "text": each.text or None,
+            "speaker": each.clip.speaker,
+            "language": each.clip.language or None,
+            "duration": each.seconds,
+        }

@@ -1,0 +1,51 @@
+"""Lhotse: a manifest of cuts for each split, and a file for each clip."""
+
+import gzip
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import msgspec
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.formats.lhotse import AudioSource, Cut, Recording, Supervision
+from voxmill.targets.datasets import Dataset
+from voxmill.targets.export import Exported
+from voxmill.targets.folder import OutputFolder
+
+_WINDOW_SECONDS = 0.025
+
+
+class Lhotse(Dataset):
+    """Lhotse's cuts (icefall, NeMo): cuts_SPLIT.jsonl.gz and audio/."""
+
+    def limits(self, clip: Clip) -> Iterator[Fault]:
+        if (seconds := clip.measured["seconds"]) < _WINDOW_SECONDS:
+            message = (
+                f"It lasts {seconds * 1000:.1f} ms, less than one {_WINDOW_SECONDS * 1000:g} ms "
+                "window of Lhotse's features. Correct its times, or leave it out."
+            )
+            yield Fault("too-short", message)
+
+    def export(self, clips: Iterator[Exported], folder: OutputFolder) -> None:
+        home = folder.path.resolve()  # Lhotse starts a relative path at the working directory.
+        with ExitStack() as stack:
+            manifests: dict[str, gzip.GzipFile] = {}
+            for each in clips:
+                if each.split not in manifests:
+                    file = folder.stage(f"cuts_{each.split}.jsonl.gz").open("wb")
+                    # With no name or time in it, the same cuts are the same bytes.
+                    packed = gzip.GzipFile("", "wb", 6, stack.enter_context(file), mtime=0)
+                    manifests[each.split] = stack.enter_context(packed)
+                name = f"audio/{each.name}.{self.container}"
+                folder.write(name, each.file)
+                manifests[each.split].write(msgspec.json.encode(_cut(each, home / name)) + b"\n")
+
+
+def _cut(each: Exported, path: Path) -> Cut:
+    clip, seconds = each.clip, each.seconds
+    source = AudioSource("file", [0], str(path))
+    recording = Recording(clip.id, [source], each.rate, each.samples, seconds, [0])
+    labels = each.text or None, clip.language or None, clip.speaker or None
+    said = Supervision(clip.id, clip.id, 0.0, seconds, 0, *labels)
+    return Cut(clip.id, "MonoCut", 0.0, seconds, 0, [said], recording)

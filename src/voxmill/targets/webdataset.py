@@ -1,0 +1,48 @@
+"""WebDataset: tar shards, in which the files of one sample share a key."""
+
+import io
+import tarfile
+from collections.abc import Iterator
+
+import msgspec
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.targets.datasets import Sharded
+from voxmill.targets.export import Exported
+from voxmill.targets.folder import OutputFolder
+
+
+class WebDataset(Sharded):
+    """WebDataset's tar shards: KEY.wav, KEY.txt and KEY.json for each clip."""
+
+    def limits(self, clip: Clip) -> Iterator[Fault]:
+        if "." in clip.id:
+            message = (
+                "WebDataset ends a key at its first dot, so the key has `_` for each. The id is "
+                "in the sample's JSON."
+            )
+            yield Fault("key-changed", message, rejects=False)
+
+    def export(self, clips: Iterator[Exported], folder: OutputFolder) -> None:
+        for (split, number), own in self.shards(clips):
+            path = folder.stage(f"{split}-{number:06d}.tar")
+            with tarfile.open(path, "w", encoding="utf-8") as shard:
+                for each in own:
+                    for ending, content in self._files(each).items():
+                        member = tarfile.TarInfo(f"{each.name}.{ending}")  # No owner and no time.
+                        member.size = len(content)
+                        shard.addfile(member, io.BytesIO(content))
+        self.warn_of_strays(folder, "*.tar", "A pattern such as *.tar")
+
+    def _files(self, each: Exported) -> dict[str, bytes]:
+        """Every sample has the same files and keys, as `datasets` requires of these shards."""
+        labels = {
+            "id": each.clip.id,
+            "text": each.text,
+            "speaker": each.clip.speaker,
+            "language": each.clip.language,
+            "duration": each.seconds,
+            "sample_rate": each.rate,
+        }
+        text = {"txt": each.text.encode()} if self.needs_text else {}
+        return {self.container: each.file, **text, "json": msgspec.json.encode(labels)}
