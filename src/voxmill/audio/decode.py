@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import TypeAlias
+from typing import BinaryIO, TypeAlias
 
 import numpy as np
 import soundfile
@@ -68,17 +68,31 @@ def declared_seconds(path: str) -> float:
         return 0.0
 
 
+def can_seek(path: str) -> bool:
+    """If not, a span costs all that comes before it, and only one thread at a time may decode."""
+    with Path(path).open("rb") as file:
+        return _is_for_soundfile(file)
+
+
+def _is_wav(magic: bytes) -> bool:
+    return magic[:4] == b"RIFF" and magic[8:] == b"WAVE"
+
+
+def _is_for_soundfile(file: BinaryIO) -> bool:
+    """One decoder per format, chosen by content: a renamed file decodes the same."""
+    file.seek(0)
+    magic = file.read(12)
+    return magic[:4] in (b"fLaC", b"RF64") or (_is_wav(magic) and length_is_declared(file))
+
+
 def _reader(span: Span) -> AbstractContextManager[_Reader]:
     with Path(span.path).open("rb") as file:
-        # One decoder per format, chosen by content: a renamed file decodes the same.
-        magic = file.read(12)
-        is_wav = magic[:4] == b"RIFF" and magic[8:] == b"WAVE"
-        if not magic:
+        if not (magic := file.read(12)):
             raise _undecodable("the file is empty")
-        if magic[:4] in (b"fLaC", b"RF64") or (is_wav and length_is_declared(file)):
+        if _is_for_soundfile(file):
             return _with_soundfile(span)
         require_whole(file)
-    return _with_ffmpeg(span, is_wav)
+    return _with_ffmpeg(span, _is_wav(magic))
 
 
 @contextmanager
