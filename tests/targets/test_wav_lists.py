@@ -118,6 +118,13 @@ def test_kaldis_files_are_sorted_and_agree(tmp_path):
     assert counts[0] == counts[1] + counts[2] == len(AWKWARD)
 
 
+def test_resampling_takes_no_clip_over_the_limit(tmp_path):
+    soundfile.write(tmp_path / "a.wav", tone(30, rate=22050), 22050)
+    source = make(tmp_path, {"a.list": "a.wav|s|en|Yes."}) / "a.list"
+    voxmill.prepare("f5-tts", source, out=tmp_path / "out", quality=False)
+    assert soundfile.info(tmp_path / "out" / "wavs" / "a.wav").duration == 30
+
+
 def test_a_space_in_the_path_is_told_of(tmp_path):
     report = voxmill.prepare("kaldi", corpus(tmp_path, [{}]), out=tmp_path / "a b", quality=False)
     assert codes(report.warnings) == {"": "spaced-path"}
@@ -138,7 +145,7 @@ def test_a_space_in_the_path_is_told_of(tmp_path):
         ),
         ("piper", 0.372, None, {"no-phonemes": {"text": "…"}, "phoneme-rate": {"text": "a" * 42}}),
         ("f5-tts", 0.3, 30, {"phoneme-rate": {"text": "a" * 94}, "missing-text": {"text": None}}),
-        ("kaldi", 1, 30, {"too-long": {"text": "a " * 201}}),
+        ("kaldi", 1, 30, {"too-long": {"text": "a " * 201}, "phoneme-rate": {"text": "a " * 101}}),
     ],
 )
 def test_check_predicts_what_the_trainer_drops(target, least, most, others, tmp_path):

@@ -7,11 +7,25 @@ from typing import Literal, TypeAlias
 import numpy as np
 import soundfile
 
-from voxmill.audio.sound import AudioFormat
+from voxmill.audio.sound import AudioFormat, Sound
+from voxmill.dsp.curves import pad_or_cut
 from voxmill.steps.base import Arrays, Inputs, Step
 
 Container: TypeAlias = Literal["wav", "flac"]
 _SCALE = 2**15  # As decoders divide by, so that 16-bit audio comes through unchanged.
+
+
+def encoded_length(samples: int, rate: int, new_rate: int) -> int:
+    """In whole numbers, or a clip of just 30 s could gain a sample and pass a trainer's limit."""
+    return -(-samples * new_rate // rate)
+
+
+@dataclass(frozen=True)
+class _ExactLength(AudioFormat):
+    def convert(self, sound: Sound) -> Sound:
+        mono = super().convert(sound)
+        length = encoded_length(len(sound.samples), sound.rate, mono.rate)
+        return Sound(pad_or_cut(mono.samples, length), mono.rate)
 
 
 @dataclass(frozen=True)
@@ -26,7 +40,7 @@ class Encoded(Step):
     container: Container
 
     def audio_format(self) -> AudioFormat:
-        return AudioFormat(self.rate)
+        return _ExactLength(self.rate)
 
     def compute(self, inputs: Inputs) -> Arrays:
         samples, rate = inputs.audio.samples, inputs.audio.rate

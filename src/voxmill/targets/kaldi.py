@@ -18,6 +18,7 @@ from voxmill.targets.folder import OutputFolder
 from voxmill.targets.wav_list import WavList
 
 _LONGEST, _LOWEST_RATE, _SPEAKER_LETTERS = 30, 16_000, 24
+_MOST_TOKENS_A_SECOND = 100
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,9 @@ class Kaldi(WavList):
                 "token_max_length in the config and --token-max-length here."
             )
             yield Fault("too-long", message)
+        elif words > (seconds := clip.measured["seconds"]) * _MOST_TOKENS_A_SECOND:
+            message = f"It has {words} words in {seconds:.2f} s. Check that the text is its own."
+            yield Fault("phoneme-rate", message)
 
     def wish(self, clip_id: str, speaker: str) -> str:
         own, name = self._speakers[speaker], plain_name(clip_id)

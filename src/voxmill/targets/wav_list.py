@@ -10,10 +10,10 @@ from typing import ClassVar, TextIO
 
 from msgspec.structs import replace
 
-from voxmill.audio.sound import resampled_length
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.table import Corpus
 from voxmill.sources.records import blank_faults
+from voxmill.steps.encoded import encoded_length
 from voxmill.targets.export import Export, Exported
 from voxmill.targets.folder import OutputFolder
 from voxmill.targets.transcribed import CUT_IT, is_sound, mended
@@ -48,7 +48,7 @@ class WavList(Export):
 
     def written_samples(self, clip: Clip) -> int:
         measured = clip.measured
-        return resampled_length(int(measured["samples"]), int(measured["rate"]), self.written_rate)
+        return encoded_length(int(measured["samples"]), int(measured["rate"]), self.written_rate)
 
     def length_faults(self, clip: Clip, least: float, most: float, fix: str = "") -> list[Fault]:
         """The limits are in seconds. `fix` is another way to keep a long clip."""
