@@ -12,7 +12,7 @@ from voxmill.pipeline.runner import Outcome
 from voxmill.steps.base import Step
 from voxmill.steps.model import ModelStep
 
-PENDING = Fault("pending", "It has yet to be computed.")
+PENDING = Fault(code="pending", message="It has yet to be computed.")  # It reaches no report.
 _HASHING_SECONDS = 20.0
 
 
