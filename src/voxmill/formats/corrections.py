@@ -87,6 +87,15 @@ def read_corrections(path: Path) -> list[tuple[int, Correction]]:
     return found
 
 
+def is_corrections(path: str | Path) -> bool:
+    """For the sources, among whose files it may lie."""
+    with suppress(OSError):
+        if Path(path).is_file():  # To open a pipe would wait for ever.
+            with Path(path).open("rb") as file:
+                return _KEY.encode() in file.read(128).replace(b"\0", b"")
+    return False
+
+
 def line_of(correction: Correction) -> bytes:
     return msgspec.json.format(msgspec.json.encode(correction), indent=0) + b"\n"
 

@@ -85,6 +85,8 @@ class Call:
             raise UsageError("--slice and --transcribe are for sources, not a finished folder.")
         if corrections and isinstance(target, Finished):
             raise UsageError("--corrections is for sources, not a finished folder.")
+        if corrections and corrections.resolve() in map(Path.resolve, request.sources):
+            raise UsageError(f"--corrections: {corrections} is among the sources. Name it once.")
         terms = Terms(only_drops=not target.is_speech, transcribes=self._speech.transcribe)
         self._corrections = Corrections(corrections, terms) if corrections else None
         aligns = self._speech.verify_text or self._speech.textgrids

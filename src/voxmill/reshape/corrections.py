@@ -17,6 +17,7 @@ from voxmill.corpus.table import Corpus
 from voxmill.formats.corrections import Correction, read_corrections
 from voxmill.reshape.amending import DROPPED
 from voxmill.reshape.fitting import Fitting, Piece, Terms
+from voxmill.sources.combine import reject_repeats
 
 Hasher: TypeAlias = Callable[[Span], bytes]
 """Of the span's whole file."""
@@ -45,17 +46,9 @@ class Corrections:
         self, clips: Iterable[Clip], hasher: Hasher, ledger: Ledger, *, is_whole: bool
     ) -> Iterator[Clip]:
         """A part of a corpus cannot tell whose audio is gone."""
-        corpus, changed = Corpus.of(clips), dict[int, list[Piece]]()
+        corpus = Corpus.of(clips)
         fittings = self.fit(corpus, hasher, ledger, is_whole=is_whole)
-        due = next(fittings, None)
-        for row, clip in enumerate(corpus):
-            if due and due[0] == row:
-                changed |= due[1].pieces
-                due = next(fittings, None)
-            if row in changed:
-                yield from map(_clip_of, changed.pop(row))
-            else:
-                yield clip
+        return reject_repeats(_corrected(corpus, fittings))
 
     def fit(
         self, corpus: Corpus, hasher: Hasher, ledger: Ledger, *, is_whole: bool = True
@@ -110,6 +103,18 @@ class Corrections:
 def _of_this_copy(corrections: Sequence[Correction], span: Span | None) -> list[Correction]:
     path = "/" + PurePath(span.path).as_posix() if span and corrections else ""
     return [own for own in corrections if not own.only_in or path.endswith(f"/{own.only_in}")]
+
+
+def _corrected(corpus: Corpus, fittings: Iterator[tuple[int, Fitting]]) -> Iterator[Clip]:
+    changed, due = dict[int, list[Piece]](), next(fittings, None)
+    for row, clip in enumerate(corpus):
+        if due and due[0] == row:
+            changed |= due[1].pieces
+            due = next(fittings, None)
+        if row in changed:
+            yield from map(_clip_of, changed.pop(row))
+        else:
+            yield clip
 
 
 def _clip_of(piece: Piece) -> Clip:

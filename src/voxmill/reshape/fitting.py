@@ -15,6 +15,7 @@ from voxmill.corpus.clip import Clip
 from voxmill.dsp.arrays import Array
 from voxmill.formats.corrections import Correction, Stretch
 from voxmill.reshape.amending import TEXT_CUT, is_timed, moved, relabelled, without_text
+from voxmill.reshape.pieces import with_faults
 
 SAME = 0.001
 """Times that are closer than this are one time."""
@@ -46,6 +47,11 @@ class Piece(NamedTuple):
     is_rest: bool = False
 
     @property
+    def is_exact(self) -> bool:
+        """Whether it comes of a clip that is there, and not of a span cut out of others."""
+        return not self.tag[:1].isdigit()
+
+    @property
     def is_dropped(self) -> bool:
         return bool(self.correction and self.correction.drop)
 
@@ -55,7 +61,6 @@ class _Held(NamedTuple):
     rows: list[int]
     is_exact: bool
     claims: list[_Interval]
-    """What no other clip may have."""
 
 
 def stretch_of(clip: Clip) -> Stretch:
@@ -63,6 +68,14 @@ def stretch_of(clip: Clip) -> Stretch:
         return 0.0, None
     end = None if span.duration is None else round(span.start + span.duration, 6)
     return round(span.start, 6), end
+
+
+def claims_of(correction: Correction, *, is_exact: bool) -> list[_Interval]:
+    """What it takes from other clips. That includes what it has cut off, if its own are gone."""
+    if is_exact and (correction.drop or not correction.was):
+        return []
+    own, was = (correction.start, correction.stop), list(map(_interval, correction.anchors))
+    return _less(own, was) if is_exact else [own, *was]
 
 
 class Fitting:
@@ -104,18 +117,15 @@ class Fitting:
 
     def _hold(self, correction: Correction, rows: list[int]) -> str | None:
         """Take it up, or say why not."""
-        own, was = (correction.start, correction.stop), list(map(_interval, correction.anchors))
-        if is_exact := bool(rows):
-            claims = [] if correction.drop or not correction.was else _less(own, was)
-        else:
-            claims, rows = [own, *was], self._under(was)
-        if not rows:
+        is_exact = bool(rows)
+        claims = claims_of(correction, is_exact=is_exact)
+        if not (rows := rows or self._under(map(_interval, correction.anchors))):
             return "No clip covers its span now."
         near = sorted({*rows, *self._under(claims)}) if claims else rows
         is_plain_drop = correction.drop and is_exact and not correction.was
         if not is_plain_drop and any(self._is_fixed(row) for row in near):
             return _TIMED
-        has_words = any(self._clips[row].texts or self._clips[row].phonemes for row in rows)
+        has_words = any(_has_words(self._clips[row]) for row in rows)
         if has_words and not (self._terms.transcribes or _has_text(correction, is_exact)):
             return "The clips are cut differently, and it has no text of its own."
         held = _Held(correction, rows, is_exact, claims)
@@ -170,8 +180,10 @@ class Fitting:
         if correction.was or not held.is_exact:
             clip = moved(clip, correction.start, correction.end)
         if not _is_one_clip(correction, held.is_exact):
-            clip = without_text(clip)
-            clip = replace(clip, texts=(correction.had_text,)) if correction.had_text else clip
+            if correction.had_text:
+                clip = replace(without_text(clip), texts=(correction.had_text,))
+            elif _has_words(clip):
+                clip = without_text(clip)
         if correction.part:
             clip = replace(clip, id=f"{clip.id}_part{correction.part}")
             tag += f"p{correction.part}"
@@ -179,15 +191,16 @@ class Fitting:
 
     def _rests(self, row: int, claims: list[_Interval]) -> Iterator[Piece]:
         clip, (start, end) = self._clips[row], self._bounded(row)
-        left = _less((start, end), claims)
+        left, transcribes = _less((start, end), claims), self._terms.transcribes
         for first, last in left:
+            # A file's declared length is only an estimate, so its end stays "the end".
+            rest = moved(clip, first, stretch_of(clip)[1] if last == end else last)
             if first - start <= _MARGIN and end - last <= _MARGIN and len(left) == 1:
-                yield Piece(row, "", moved(clip, first, last), None)
+                yield Piece(row, "", rest, None)
             elif last - first > _MARGIN:
-                rest = without_text(moved(clip, first, last))
-                is_lost = bool(clip.texts or clip.phonemes) and not self._terms.transcribes
-                faults = (*rest.faults, *[TEXT_CUT] * is_lost)
-                rest = replace(rest, id=_id(clip, (first, last)), faults=faults)
+                rest = replace(rest, id=_id(clip, (first, last)))
+                if _has_words(clip):
+                    rest = with_faults(without_text(rest), *[TEXT_CUT] * (not transcribes))
                 yield Piece(row, str(_key((first, last))[0]), rest, None, is_rest=True)
 
     def _spread(self, correction: Correction) -> str | None:
@@ -242,6 +255,10 @@ class Fitting:
 
         span = next(iter(self._clips.values())).audio
         return round(declared_seconds(span.path), 6) if span else 0.0
+
+
+def _has_words(clip: Clip) -> bool:
+    return bool(clip.texts or clip.phonemes)
 
 
 def _is_one_clip(correction: Correction, is_exact: bool) -> bool:

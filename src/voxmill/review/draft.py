@@ -75,7 +75,12 @@ class Draft:
 
     def times(self, piece: Piece) -> tuple[float, float]:
         start, end = stretch_of(piece.clip)
-        return start, float(self.recordings.ends[piece.home]) if end is None else end
+        if end is not None:
+            return start, end
+        is_recut = piece.correction and (piece.tag or piece.correction.was)
+        return start, self.recordings.end(
+            self.recordings.last(piece.home) if is_recut else piece.home
+        )
 
     def near(self, row: int, start: float, end: float) -> list[int]:
         """The rows of its recording that have something between those times, or had."""
@@ -114,10 +119,16 @@ class Draft:
             if matches(query, texts) and (piece.is_dropped or not query.is_dropped)
         ]
 
-    def is_alone(self, row: int) -> bool:
-        """Whether no more than one correction bears on it, and on nothing else."""
-        patch = self._patches.get(row)
-        return not patch or len(patch.rows) == len(patch.corrections) == 1
+    def are_alone(self, *pieces: Piece) -> bool:
+        """Whether they are all of one row, on which only their own corrections bear."""
+        home = pieces[0].home
+        if not (patch := self._patches.get(home)):
+            return len(pieces) == 1
+        return (
+            patch.rows == (home,)
+            and all(piece.home == home and piece.is_exact for piece in pieces)
+            and set(patch.corrections) == {piece.correction for piece in pieces}
+        )
 
     def plan(
         self,

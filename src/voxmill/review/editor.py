@@ -18,7 +18,7 @@ from voxmill.corpus.ledger import Entry
 from voxmill.dsp.arrays import Array
 from voxmill.errors import VoxmillError
 from voxmill.formats.corrections import Correction
-from voxmill.reshape.fitting import SAME, Piece, stretch_of
+from voxmill.reshape.fitting import SAME, Piece, claims_of, stretch_of
 from voxmill.review import edits
 from voxmill.review.draft import Change, Draft
 from voxmill.review.search import parse
@@ -163,7 +163,7 @@ class Editor:
                     if piece.is_dropped:
                         continue
                     new = replace(self._correction(piece, clip), drop=True)
-                    if draft.is_alone(home) and len(pieces) == 1:
+                    if draft.are_alone(piece):
                         changes.append(draft.plan([home], [piece.correction], [new], {home: clip}))
                     else:
                         entangled.append((home, piece.correction, new))
@@ -231,7 +231,7 @@ class Editor:
         from voxmill.audio.decode import declared_seconds
 
         assert piece.clip.audio
-        seconds = self._draft.recordings.ends[piece.home]
+        seconds = self._draft.recordings.end(piece.home)
         if end > seconds and (source := self._draft.clip(piece.home).audio) and source.duration:
             seconds = max(seconds, declared_seconds(source.path))
         if not (
@@ -257,13 +257,13 @@ class Editor:
         draft, first = self._draft, old[0]
         if len(old) == 1 and list(new) == [self._correction(first)]:
             return [self._row(first)]
-        if len(new) == 1 and draft.is_alone(first.home) and not first.is_rest:
+        if len(new) == 1 and draft.are_alone(*old):
             new = [edits.pruned(new[0], draft.clip(first.home))]
         needed = [own for own in new if edits.changes_something(own)]
         homes = [piece.home for piece in old]
         for own in needed:
-            if own.was or first.tag:
-                homes += draft.near(first.home, own.start, own.stop)
+            for start, end in claims_of(own, is_exact=all(piece.is_exact for piece in old)):
+                homes += draft.near(first.home, start, end)
         change = draft.plan(homes, [piece.correction for piece in old], needed)
         before = [own for own in self._pieces(change[0].rows) if own not in old]
         self._history.append(self._commit([change]))

@@ -103,5 +103,5 @@ def _tidy(value: str, name: str, fix: str) -> str:
     if len(value) > _LONGEST:
         raise VoxmillError(f"The {name} has {len(value):,} characters; the limit is {_LONGEST:,}.")
     if bad := _UNWRITABLE.search(value):
-        raise VoxmillError(f"The {name} holds {ascii(bad[0])}, which is no character. Remove it.")
+        raise VoxmillError(f"The {name} holds {bad[0]!a}, which is no character. Remove it.")
     return value

@@ -42,8 +42,8 @@ def open_editor(
     """
     given = {**options, "corrections": corrections}
     target = given.pop("target", None) or "manifest"
-    if any(require_exists(path).resolve() == corrections.resolve() for path in sources):
-        raise UsageError(f"--corrections: {corrections} is a source. Name a file of its own.")
+    for path in sources:
+        require_exists(path)
     with ExitStack() as stack:
         stack.callback(_locked(corrections).release)
         with ExitStack() as on_failure:
@@ -81,13 +81,15 @@ def _locked(path: Path) -> filelock.BaseFileLock:
 def _with_faults(found: Uncorrected) -> Iterator[Clip]:
     """The source's own labels and span, with what the target has found."""
     compared = _compared(found.ledger)
-    measured = iter(found.measured.stream("id", "faults", "measured"))
+    measured = iter(found.measured.stream("id", "faults", "measured", "audio"))
     due = next(measured, None)
     for clip in found.clips:
         if not due or due[0] != clip.id:  # The target has passed over it.
             yield clip
             continue
-        (_, faults, values), due = due, next(measured, None)
+        (_, faults, values, span), due = due, next(measured, None)
+        if span != clip.audio:  # It was trimmed.
+            values.pop("seconds", None)
         later = [Fault(*own) for own in compared.get(clip.id) or ()]
         yield replace(clip, faults=tuple(dict.fromkeys([*faults, *later])), measured=values)
 

@@ -1,5 +1,6 @@
 """Which recording each clip is of, and how a correction is anchored to it."""
 
+import math
 from collections.abc import Iterator
 from pathlib import PurePath
 
@@ -28,10 +29,24 @@ class Recordings:
             facts[name].copy() for name in ("hash", "path", "channel")
         )
         self.starts, self.ends = facts["span"].T.copy()
-        """An end is infinite where the audio could not be measured."""
+        """An end is infinite where the audio was not measured."""
         self._contents = np.unique(self._hashes, return_inverse=True)[1]
         files = np.unique(self._paths, return_index=True)[1]
         self._has_copies = np.bincount(self._contents[files], minlength=len(corpus)) > 1
+
+    def end(self, row: int) -> float:
+        """Of its clip. The file is asked where nothing was measured."""
+        from voxmill.audio.decode import declared_seconds
+
+        if math.isinf(self.ends[row]):
+            (span,) = self._corpus.take([row]).stream("audio")
+            if (seconds := round(declared_seconds(span.path), 6)) > span.start:
+                self.ends[row] = seconds
+        return float(self.ends[row])
+
+    def last(self, row: int) -> int:
+        """The row of its recording that ends latest."""
+        return int(np.where(self.beside(row), self.ends, -1).argmax())
 
     def beside(self, row: int) -> Array:
         """For each row, whether it is of the same file and channel."""

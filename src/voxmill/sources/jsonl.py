@@ -9,6 +9,7 @@ import msgspec
 
 from voxmill.corpus.clip import Clip
 from voxmill.corpus.ledger import Ledger
+from voxmill.formats.corrections import is_corrections
 from voxmill.formats.text import read_lines
 from voxmill.options import ReadOptions
 from voxmill.sources.base import Source
@@ -77,4 +78,4 @@ def _manifest_in(folder: Path) -> Path | None:
         return None
     # Written into a corpus's own folder, it is an output, and the corpus is still the source.
     others = (e for e in os.scandir(folder) if not e.name.startswith((".", "voxmill-", MANIFEST)))
-    return None if any(others) else folder / MANIFEST
+    return None if any(not is_corrections(entry.path) for entry in others) else folder / MANIFEST

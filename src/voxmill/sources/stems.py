@@ -10,6 +10,7 @@ from typing import TypeAlias
 
 from voxmill.corpus.ledger import Ledger
 from voxmill.formats import vall_e
+from voxmill.formats.corrections import is_corrections
 from voxmill.sources.disk_map import DiskMap
 from voxmill.sources.disk_sort import sorted_on_disk
 from voxmill.sources.librispeech import TRANSCRIPT
@@ -82,7 +83,7 @@ class Scanner:
             if ending[-4:] in SUBTITLES:
                 found.has_subtitles = True
         elif name.lower().endswith(_LISTS) and len(found.lists) < _MOST_LISTS:
-            found.lists.append(path)
+            found.lists += [] if is_corrections(path) else [path]
 
     def main_files(self, scan: Scan) -> Iterator[tuple[str, str]]:
         """The stems that are clips, each with the file that speaks for it.
