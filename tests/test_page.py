@@ -4,7 +4,6 @@ import base64
 import io
 import math
 import re
-import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -13,6 +12,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from browsers import MARKUP, chromium
 from voxmill.audio.span import Span
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.ledger import Ledger
@@ -21,8 +21,6 @@ from voxmill.errors import VoxmillError
 from voxmill.pipeline.jobs import Job, run_jobs
 from voxmill.report.account import Report
 from voxmill.report.page import render_page
-
-MARKUP = """"'><script>document.title='ran'</script><img src=x>&amp;"""
 
 
 def lost(code):
@@ -259,15 +257,8 @@ def test_characters_that_a_page_cannot_hold_are_shown():
 
 @pytest.fixture
 def tab():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not installed")
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    with playwright.sync_playwright() as driver:
-        flags = [*quiet, "--disable-gpu", "--disable-quic", "--no-first-run"]
-        browser = driver.chromium.launch(executable_path=chromium, args=flags)
+    with chromium() as browser:
         yield browser.new_page(viewport={"width": 360, "height": 800}, offline=True)
-        browser.close()
 
 
 def test_a_browser_plays_a_clip_and_shows_markup_as_text(tab, tmp_path):

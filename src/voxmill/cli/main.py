@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 from voxmill.cli import cache as cache_commands
 from voxmill.cli.stopping import stoppable
@@ -23,6 +23,12 @@ PLAIN: dict[str, Any] = {
 }
 
 
+def _load(module: str, name: str) -> Any:
+    single = typer.Typer(**PLAIN)
+    single.command(name)(importlib.import_module(module).command(name))
+    return typer.main.get_command(single)
+
+
 class _LazyGroup(TyperGroup):
     """Its commands come from a module that is imported only when one of them is asked for."""
 
@@ -32,9 +38,7 @@ class _LazyGroup(TyperGroup):
         return sorted(importlib.import_module(self.module).names())
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        single = typer.Typer(**PLAIN)
-        single.command(cmd_name)(importlib.import_module(self.module).command(cmd_name))
-        return typer.main.get_command(single)
+        return _load(self.module, cmd_name)
 
 
 class _Prepare(_LazyGroup):
@@ -49,6 +53,13 @@ class _Compat(_LazyGroup):
     module = "voxmill.cli.compat"
 
 
+class _Review(TyperCommand):
+    """Stands in the list of commands, and hands a call over to the real one."""
+
+    def make_context(self, *arguments: Any, **named: Any) -> Any:
+        return _load("voxmill.cli.review", "review").make_context(*arguments, **named)
+
+
 app = typer.Typer(no_args_is_help=True, **PLAIN)
 for _name, _group, _help in (
     ("prepare", _Prepare, "Write a trainer's data, with an account of every clip."),
@@ -56,6 +67,10 @@ for _name, _group, _help in (
     ("compat", _Compat, "Stand in for a trainer's own preparation script."),
 ):
     app.add_typer(typer.Typer(), name=_name, cls=_group, help=_help, no_args_is_help=True)
+
+app.command("review", cls=_Review, help="Listen to clips and correct them in a browser.")(
+    lambda: None
+)
 
 _cache = typer.Typer(help="Look into the cache, check it, or make it smaller.", **PLAIN)
 for _command in (cache_commands.info, cache_commands.verify, cache_commands.prune):

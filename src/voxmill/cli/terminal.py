@@ -15,31 +15,31 @@ _T = TypeVar("_T")
 
 
 def show_run(run: Callable[[Progress], Report], *, quiet: bool) -> Report:
-    with _bars(enabled=not quiet and sys.stderr.isatty()) as progress:
+    with progress_bars(quiet=quiet) as progress:
         report = run(progress)
     if not quiet:
-        _print(summarise(report))
+        show_lines(summarise(report))
     return report
 
 
 def show_entries(ledger: Ledger) -> None:
     """All of them, for a command that leaves no report."""
     entries = [*ledger.warnings, *ledger.rejected]
-    _print(f"{entry.source}: {entry.code}: {entry.message}" for entry in entries)
+    show_lines(f"{entry.source}: {entry.code}: {entry.message}" for entry in entries)
 
 
 def show_error(error: Exception) -> None:
     if isinstance(error, NothingWrittenError):
-        _print(summarise(error.report))
+        show_lines(summarise(error.report))
     message = str(error)
     if isinstance(error, OSError) and error.strerror:
         message = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
-    _print(f"Error: {message}".split("\n"))  # A trainer's own error has several lines.
+    show_lines(f"Error: {message}".split("\n"))  # A trainer's own error has several lines.
 
 
 @contextmanager
-def _bars(*, enabled: bool) -> Iterator[Progress]:
-    if not enabled:
+def progress_bars(*, quiet: bool) -> Iterator[Progress]:
+    if quiet or not sys.stderr.isatty():
         yield lambda items, _title, _count: items
         return
     from rich import progress
@@ -54,7 +54,7 @@ def _bars(*, enabled: bool) -> Iterator[Progress]:
         yield track
 
 
-def _print(lines: Iterable[str]) -> None:
+def show_lines(lines: Iterable[str]) -> None:
     for line in lines:
         # Names and labels come from users' files, and must not steer the terminal.
         safe = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)

@@ -1,0 +1,77 @@
+"""`voxmill review`."""
+
+import threading
+import webbrowser
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from voxmill.cli.flags import CallOptions, command_of, flags, parameter
+from voxmill.cli.terminal import progress_bars, show_lines
+from voxmill.corpus.ledger import Entry
+from voxmill.options import DeviceOptions, ReadOptions, RunOptions, take
+from voxmill.quality.options import CurationOptions
+from voxmill.reshape.options import SpeechOptions
+from voxmill.review.loading import open_editor
+from voxmill.review.server import listen, serve
+
+_HELP = """Listen to clips and correct them in a browser, the worst first.
+
+Each change is saved at once to the corrections file, and never to the sources. Give the options
+for reading and slicing that you would give `prepare`.
+"""
+_MOST_STALE = 5
+
+
+@dataclass(frozen=True)
+class _ReviewOptions:
+    sources: list[Path] = field(default_factory=list)
+    corrections: Annotated[Path, "Where changes are saved."] = Path("corrections.jsonl")
+    target: Annotated[str | None, "Flag what this trainer would drop, too."] = None
+    port: Annotated[int, "The port on 127.0.0.1. 0 is any free one."] = 0
+    browser: Annotated[bool, "Open the page in your browser."] = True
+
+
+def command(_name: str) -> Callable[..., None]:
+    parameters = [
+        parameter("sources", list[Path] | None, typer.Argument(help="What to read.")),
+        *flags(_ReviewOptions, only=["corrections", "target", "port", "browser"]),
+        *flags(SpeechOptions, only={each.name for each in fields(SpeechOptions)} - {"textgrids"}),
+        # These decide where slices fall, and what is flagged.
+        *flags(CurationOptions, only=["min_seconds", "max_seconds", "quality", "dnsmos"]),
+        *flags(DeviceOptions, ReadOptions),
+        *flags(RunOptions, only=["cache", "workers"]),
+        *flags(CallOptions),
+    ]
+    return command_of(_review, parameters, _HELP, flags_only=["out"])
+
+
+def _review(options: dict[str, Any]) -> None:
+    own, quiet = take(_ReviewOptions, options), take(CallOptions, options).quiet
+    with listen(own.port) as listener:
+        with progress_bars(quiet=quiet) as bars:
+            given = options | {"target": own.target}
+            editor = open_editor(own.sources, own.corrections, given, bars)
+        with editor:
+            address = "http://{}:{}/".format(*listener.getsockname())
+            print(address, flush=True)
+            if not quiet:
+                _show_start(own.corrections, editor.stale)
+            if own.browser:  # Some browsers do not return until they are closed.
+                threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+            serve(listener, editor, own.corrections)
+
+
+def _show_start(corrections: Path, stale: Sequence[Entry]) -> None:
+    lines = [
+        f"{entry.source}: {entry.code}: {entry.message}" for entry in islice(stale, _MOST_STALE)
+    ]
+    if len(stale) > _MOST_STALE:
+        lines.append(f"{len(stale):,} corrections no longer fit. `check` lists them all.")
+    name = f'"{corrections}"' if " " in str(corrections) else corrections
+    lines.append("Review the clips at that address. Each change is saved at once; Ctrl-C ends.")
+    show_lines([*lines, f"To apply the changes, give `prepare`: --corrections {name}"])

@@ -1,0 +1,94 @@
+"""What the page can ask of the server."""
+
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from flask import Flask, Response, abort, render_template, request
+from werkzeug.exceptions import HTTPException
+
+from voxmill.errors import VoxmillError
+from voxmill.review.assets import PAGE, read_assets
+from voxmill.review.changes import Change, apply
+from voxmill.review.editor import Editor
+from voxmill.review.excerpts import Excerpts
+from voxmill.review.guard import guard
+
+_MOST_ROWS = 1000
+
+
+class _Search(msgspec.Struct):
+    query: str = ""
+    offset: Annotated[int, msgspec.Meta(ge=0, lt=2**31)] = 0
+    limit: Annotated[int, msgspec.Meta(ge=0, le=_MOST_ROWS)] = 50
+
+
+def make_app(editor: Editor, excerpts: Excerpts, corrections: Path, port: int) -> Flask:
+    app = Flask(__name__, static_folder=None, template_folder=PAGE)
+    guard(app, port)
+    _explain_errors(app)
+    assets, changing = read_assets(), threading.Lock()
+
+    @app.get("/")
+    def page() -> bytes:
+        return render_template("index.html", file=corrections).encode(errors="backslashreplace")
+
+    @app.get("/assets/<name>")
+    def asset(name: str) -> Response:
+        content, kind = assets.get(name) or abort(404)
+        return Response(content, mimetype=kind)
+
+    @app.get("/clips")
+    def clips() -> Response:
+        search = msgspec.convert(request.args.to_dict(), _Search, strict=False)
+        count, rows = editor.find(search.query, search.offset, search.limit)
+        return _json({"count": count, "rows": rows})
+
+    @app.post("/rows")
+    def standing_rows() -> Response:
+        """Those of some keys that no change has taken away."""
+        rows = []
+        for key in msgspec.json.decode(request.data, type=list[str]):
+            with suppress(KeyError):
+                rows.append(editor.row(key))
+        return _json(rows)
+
+    @app.post("/changes")
+    def change() -> Response:
+        asked = msgspec.json.decode(request.data, type=Change)
+        with changing:  # A bulk drop counts, and then drops.
+            return _json(apply(asked, editor))
+
+    @app.get("/audio")
+    def audio() -> Response:
+        span = editor.span(request.args.get("key", ""))
+        has_left = request.environ.get("waitress.client_disconnected", lambda: False)
+        excerpt = excerpts.of(span, lambda: not has_left()) or abort(408)
+        return Response(excerpt.wav, mimetype="audio/wav", headers={"X-Start": str(excerpt.start)})
+
+    return app
+
+
+def _json(value: Any) -> Response:
+    return Response(msgspec.json.encode(value), mimetype="application/json")
+
+
+def _explain_errors(app: Flask) -> None:
+    """As plain text, which the page shows as it is."""
+
+    def explain(error: Exception) -> Response:
+        match error:
+            case HTTPException():
+                status, message = error.code or 500, error.description or error.name
+            case KeyError():
+                status, message = 404, "There is no such clip any more. Reload the page."
+            case OSError():
+                status, message = 500, f"A file cannot be used: {error}."
+            case _:
+                status, message = 400, str(error)
+        return Response(message.encode(errors="backslashreplace"), status, mimetype="text/plain")
+
+    for kind in (HTTPException, KeyError, OSError, UnicodeError, VoxmillError, msgspec.DecodeError):
+        app.register_error_handler(kind, explain)

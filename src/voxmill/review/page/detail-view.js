@@ -1,0 +1,27 @@
+// Draws the chosen clip's labels and faults.
+
+import { byId, element } from "./dom.js";
+import { faultTone, time, verdict } from "./wording.js";
+
+export const LABELS = ["text", "speaker", "language"];
+
+export function drawDetail(slot) {
+  const detail = byId("detail");
+  detail.hidden = !slot;
+  if (!slot) return;
+  const row = slot.shown;
+  const [tone, word] = verdict(row);
+  detail.className = `panel ${tone}`;
+  byId("name").textContent = row.id || "(no id)";
+  byId("verdict").textContent = word;
+  byId("drop").textContent = row.is_dropped ? "Restore" : "Drop";
+  const length = `${(row.end - row.start).toFixed(2)} s`;
+  byId("bounds").textContent = row.has_audio ? `${time(row.start)} to ${time(row.end)} · ${length}` : "";
+  for (const name of LABELS) {
+    // Setting the same value again would still end an input method's composition.
+    if (byId(name).value !== row[name]) byId(name).value = row[name];
+  }
+  const reason = (fault) =>
+    element("li", { className: faultTone(fault) }, element("code", {}, fault.code), " ", fault.message);
+  byId("faults").replaceChildren(...row.faults.map(reason));
+}

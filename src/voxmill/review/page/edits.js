@@ -1,0 +1,86 @@
+// From what the user does to the changes that the server saves.
+
+import * as api from "./api.js";
+import { LABELS } from "./detail-view.js";
+import { complain, save } from "./saving.js";
+import { clips } from "./wording.js";
+
+const SHORTEST = 0.05;
+
+export class Edits {
+  #listing;
+  /** The slot whose boundary a held key is moving. */
+  #moving;
+
+  constructor(listing) {
+    this.#listing = listing;
+  }
+
+  /** Words that could not be saved stay in the draft, to be tried again. */
+  relabel(slot) {
+    const names = LABELS.filter((name) => name in slot.draft);
+    if (!names.length) return;
+    const labels = Object.fromEntries(names.map((name) => [name, slot.draft[name]]));
+    this.#send(`the ${names.join(" and ")}`, slot, () => ({ do: "relabel", ...labels }), labels);
+  }
+
+  /** Only shown until `settle`, so that holding a key is one change and one undo. */
+  shift(slot, side, seconds) {
+    const { start, end } = slot.shown;
+    const bounded = side === "start" ? Math.min(seconds, end - SHORTEST) : Math.max(seconds, start + SHORTEST);
+    slot.draft[side] = Math.max(Math.round(bounded * 1000) / 1000, 0);
+    this.#moving = slot;
+    this.#listing.onChange();
+  }
+
+  async settle() {
+    const slot = this.#moving;
+    this.#moving = undefined;
+    if (!slot) return;
+    const { start, end } = slot.draft;
+    const request = () => ({ do: "move", start: start ?? slot.row.start, end: end ?? slot.row.end });
+    if (await this.#send("the boundary", slot, request, { start, end })) return;
+    forget(slot, { start, end });
+    this.#listing.onChange();
+  }
+
+  split(slot, at, textAt) {
+    this.#send("the split", slot, () => ({ do: "split", at, text_at: textAt }));
+  }
+
+  merge(slot) {
+    this.#send("the merge", slot, () => ({ do: "merge" }));
+  }
+
+  toggleDropped(slot) {
+    const what = slot.row.is_dropped ? "the return" : "the drop";
+    this.#send(what, slot, () => ({ do: "drop", dropped: !slot.row.is_dropped }));
+  }
+
+  dropAll(query, count) {
+    this.#send(`the drop of ${clips(count)}`, undefined, () => ({ do: "dropall", query, count }));
+  }
+
+  undo() {
+    this.#send("the undo", undefined, () => ({ do: "undo" }));
+  }
+
+  /** The request is made in its turn, because a change before it may alter the row. */
+  #send(what, slot, request, drafted = {}) {
+    return save(slot ? `${what} of ${slot.row.id}` : what, async () => {
+      const rows = await api.change({ ...request(), key: slot?.row.key });
+      if (slot) slot.row = rows.find((row) => row.key === slot.row.key) ?? slot.row;
+      // It is saved by now, so a failure to redraw is not a failure to save.
+      await this.#listing.absorb(rows, slot).catch((error) => setTimeout(complain, 0, error.message));
+      if (slot) forget(slot, drafted);
+      this.#listing.onChange();
+    });
+  }
+}
+
+/** Keeps whatever has been changed again since. */
+function forget(slot, values) {
+  for (const [name, value] of Object.entries(values)) {
+    if (slot.draft[name] === value) delete slot.draft[name];
+  }
+}

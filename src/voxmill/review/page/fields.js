@@ -1,0 +1,69 @@
+// Typing in the text, the speaker and the language, and choosing where a text is split.
+
+import { LABELS } from "./detail-view.js";
+import { byId } from "./dom.js";
+import { isComposing } from "./keys.js";
+
+export class Fields {
+  /** The time of the split for which the user is placing the caret. */
+  #splitAt;
+  #slot;
+  #edits;
+
+  constructor(listing, edits) {
+    this.#edits = edits;
+    for (const name of LABELS) {
+      const field = byId(name);
+      field.oninput = () => (this.#slot.draft[name] = field.value);
+      field.onblur = () => {
+        // In another window, the user may only be looking a word up.
+        if (document.hasFocus()) this.#askWhere(undefined);
+        if (this.#slot) edits.relabel(this.#slot);
+      };
+      field.onkeydown = (event) => {
+        if (isComposing(event) || !["Enter", "Escape"].includes(event.key)) return;
+        event.preventDefault();
+        const slot = this.#slot;
+        // Python counts code points, and the caret UTF-16 units.
+        const [at, textAt] = [this.#splitAt, [...field.value.slice(0, field.selectionStart)].length];
+        if (event.key === "Escape") delete slot.draft[name];
+        byId("clips").focus({ preventScroll: true });
+        if (event.key === "Enter" && at !== undefined) edits.split(slot, at, textAt);
+        listing.onChange();
+      };
+    }
+  }
+
+  /** A page of the list can arrive in mid-word. What was typed belongs to the clip then shown. */
+  follow(slot) {
+    if (slot === this.#slot) return;
+    if (this.#slot && document.activeElement.closest(".labels")) this.#edits.relabel(this.#slot);
+    this.#askWhere(undefined);
+    this.#slot = slot;
+  }
+
+  edit(name) {
+    const field = byId(name);
+    field.focus();
+    field.setSelectionRange(name === "text" ? field.value.length : 0, field.value.length);
+  }
+
+  /** `share` is how much of the clip lies before the cut. */
+  beginSplit(at, share) {
+    const field = byId("text");
+    const words = new Intl.Segmenter(undefined, { granularity: "word" }).segment(field.value);
+    const starts = [...words].filter((word) => word.isWordLike).map((word) => word.index);
+    const distance = (index) => Math.abs(index - share * field.value.length);
+    const caret = starts.slice(1).sort((a, b) => distance(a) - distance(b))[0] ?? field.value.length;
+    field.focus();
+    field.setSelectionRange(caret, caret);
+    this.#askWhere(at);
+  }
+
+  #askWhere(at) {
+    this.#splitAt = at;
+    const prompt = "Put the caret where the second clip's words begin. Enter splits, Esc cancels.";
+    const [className, textContent] = at === undefined ? ["", "Text"] : ["warned", prompt];
+    Object.assign(byId("text-label"), { className, textContent });
+  }
+}

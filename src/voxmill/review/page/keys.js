@@ -1,0 +1,60 @@
+// The keys: one table both binds them and shows them.
+
+import { byId, element } from "./dom.js";
+
+/** What the legend says, and each key's action. */
+const LEGEND = [
+  ["previous, next clip", { "↑": "previous", "↓": "next" }],
+  ["play or pause", { Space: "play" }],
+  ["play with context", { C: "playAround" }],
+  ["play each clip", { A: "autoplay" }],
+  ["filter", { "/": "filter" }],
+  ["zoom", { "+": "zoomIn", "-": "zoomOut" }],
+  ["edit the text; save", { Enter: "text" }],
+  ["speaker, language", { S: "speaker", L: "language" }],
+  ["move the cursor", { "←": "back", "→": "forward" }],
+  ["move the start", { Q: "startEarlier", W: "startLater" }],
+  ["move the end", { E: "endEarlier", R: "endLater" }],
+  ["start, end at cursor", { I: "startHere", O: "endHere" }],
+  ["ten times as far", { "Shift": undefined }],
+  ["split at the cursor", { X: "split" }],
+  ["merge with the next", { M: "merge" }],
+  ["drop or restore", { D: "drop" }],
+  ["drop all that match", { B: "dropAll" }],
+  ["undo", { U: "undo" }],
+];
+const ACTIONS = Object.assign(
+  { K: "previous", J: "next", PageUp: "previousPage", PageDown: "nextPage", Home: "first", End: "last" },
+  { "=": "zoomIn", Delete: "drop", Escape: "dismiss" },
+  ...LEGEND.map(([, keys]) => keys),
+);
+const NAMES = { " ": "Space", ArrowUp: "↑", ArrowDown: "↓", ArrowLeft: "←", ArrowRight: "→" };
+const MAY_REPEAT = /^(previous|next|back|forward)|Earlier$|Later$/;
+
+/** Safari ends the composition before the keydown of the Enter that ends it. */
+export const isComposing = (event) => event.isComposing || event.keyCode === 229;
+
+function actionOf(event) {
+  // On a layout with another alphabet, a letter goes by its place.
+  const isForeign = /^[^\x00-\x7f]$/.test(event.key) && event.code.startsWith("Key");
+  const key = isForeign ? event.code.slice(3) : event.key;
+  const name = NAMES[key] ?? (key.length === 1 ? key.toUpperCase() : key);
+  if (event.ctrlKey || event.metaKey) return name === "Z" && !event.shiftKey ? "undo" : undefined;
+  if (event.target.matches("button, input") && ["Space", "Enter"].includes(name)) return undefined;
+  return event.altKey ? undefined : ACTIONS[name];
+}
+
+export function bindKeys(run) {
+  const line = ([words, keys]) => {
+    const caps = Object.keys(keys).map((key) => element("kbd", {}, key));
+    return element("div", {}, element("dt", {}, ...caps), element("dd", {}, words));
+  };
+  byId("keys").append(...LEGEND.map(line));
+  document.addEventListener("keydown", (event) => {
+    const isTyping = event.target.closest("textarea, input:not([type=checkbox]), dialog");
+    const action = !isTyping && !isComposing(event) && actionOf(event);
+    if (!action) return;
+    event.preventDefault();
+    if (!event.repeat || MAY_REPEAT.test(action)) run(action, event.shiftKey ? 10 : 1);
+  });
+}

@@ -1,0 +1,119 @@
+// One page of the matching clips. A change leaves a row where it is, so nothing jumps away.
+
+import * as api from "./api.js";
+
+const PAGE = 50;
+
+/** A place in the list: the saved row, and what the user has changed but is not yet saved. */
+class Slot {
+  draft = {};
+
+  constructor(row) {
+    this.row = row;
+  }
+
+  get shown() {
+    return { ...this.row, ...this.draft };
+  }
+
+  get isUnsaved() {
+    return Object.keys(this.draft).length > 0;
+  }
+}
+
+export class Listing {
+  query = "";
+  count = 0;
+  offset = 0;
+  slots = [];
+  current;
+  /** Slots of other pages that hold unsaved words. */
+  #unsaved = new Map();
+  #requests = 0;
+  #isTurning = false;
+
+  constructor(onChange) {
+    this.onChange = onChange;
+  }
+
+  get hasUnsaved() {
+    return [...this.slots, ...this.#unsaved.values()].some((slot) => slot.isUnsaved);
+  }
+
+  select(slot) {
+    this.current = slot;
+    this.onChange();
+  }
+
+  search(query) {
+    return this.#load(query, 0, PAGE, () => 0);
+  }
+
+  async step(by) {
+    const slot = this.slots[this.slots.indexOf(this.current) + by];
+    if (slot) this.select(slot);
+    else await (by > 0 ? this.nextPage() : this.previousPage());
+  }
+
+  /** Changes may have taken rows out of the matches, so it goes on from the first not yet seen. */
+  async nextPage() {
+    const seen = new Set(this.slots.map((slot) => slot.row.key));
+    const firstUnseen = (rows) => rows.findIndex((row) => !seen.has(row.key));
+    if (!this.#isTurning) await this.#load(this.query, this.offset, seen.size + PAGE, firstUnseen);
+  }
+
+  async previousPage() {
+    if (!this.offset || this.#isTurning) return;
+    const offset = Math.max(this.offset - PAGE, 0);
+    await this.#load(this.query, offset, this.offset - offset, () => 0, -1);
+  }
+
+  async lastPage() {
+    const { count } = await api.find(this.query, 0, 0);
+    await this.#load(this.query, Math.max(count - PAGE, 0), PAGE, () => 0, -1);
+  }
+
+  /** Takes in the `rows` that a change left, and whatever it did to the others on the page. */
+  async absorb(rows, changed) {
+    const before = this.slots;
+    const standing = await api.standingRows(before.map((slot) => slot.row.key));
+    if (this.slots !== before) return;
+    const byKey = new Map(standing.map((row) => [row.key, row]));
+    const isBulk = !changed && rows.length > 2;
+    const added = isBulk ? [] : rows.filter((row) => !byKey.has(row.key));
+    const gone = before.filter((slot) => !byKey.has(slot.row.key));
+    // An undo may bring a row from another page, to be seen. It has been counted there.
+    const isFromElsewhere = !gone.length && added.length === rows.length;
+    // A new key takes over an old slot, because changes that are waiting refer to the slot.
+    const heir = gone.includes(changed) ? changed : gone[0];
+    if (heir && added.length) byKey.set(heir.row.key, added.shift());
+    const place = before.indexOf(heir ?? changed ?? this.current);
+    this.slots = before.flatMap((slot, index) => {
+      const row = byKey.get(slot.row.key);
+      const after = index === place ? added.map((each) => new Slot(each)) : [];
+      return row ? [Object.assign(slot, { row }), ...after] : after;
+    });
+    if (!before.length) this.slots = added.map((row) => new Slot(row));
+    if (!isFromElsewhere) this.count += this.slots.length - before.length;
+    const result = this.slots.find((slot) => slot.row.key === rows[0]?.key);
+    const stays = this.slots.includes(this.current) && (changed || isBulk || !result);
+    this.select(stays ? this.current : (result ?? this.slots[0]));
+  }
+
+  async #load(query, offset, limit, firstOf, selected = 0) {
+    const request = ++this.#requests;
+    this.#isTurning = true;
+    const { count, rows } = await api.find(query, offset, limit).finally(() => {
+      if (request === this.#requests) this.#isTurning = false;
+    });
+    const first = firstOf(rows);
+    if (request !== this.#requests || first < 0) return;
+    const old = [...this.#unsaved.values(), ...this.slots].filter((slot) => slot.isUnsaved);
+    this.#unsaved = new Map(old.map((slot) => [slot.row.key, slot]));
+    this.slots = rows
+      .slice(first, first + PAGE)
+      .map((row) => this.#unsaved.get(row.key) ?? new Slot(row));
+    Object.assign(this, { query, count, offset: offset + first });
+    this.select(this.slots.at(selected));
+  }
+}

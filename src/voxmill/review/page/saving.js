@@ -1,0 +1,49 @@
+// Sends changes one at a time, in the order that they were made, and says what became of them.
+
+import { byId } from "./dom.js";
+
+let last = Promise.resolve();
+let waiting = 0;
+let failures = 0;
+
+function say(tone, words) {
+  Object.assign(byId("status"), { className: `key ${tone}`, textContent: words });
+}
+
+/** It stays until the user does something about it. */
+export function complain(words) {
+  Object.assign(byId("failure"), { hidden: false, textContent: `${words} (Esc closes this.)` });
+}
+
+export function dismiss() {
+  byId("failure").hidden = true;
+}
+
+export const isSaving = () => waiting > 0;
+export const settled = () => last;
+
+/** Runs `send` in its turn. Resolves to whether it was saved. */
+export function save(what, send) {
+  const failuresSeen = failures;
+  waiting += 1;
+  say("warned", "Saving…");
+  last = last.then(send).then(
+    () => {
+      waiting -= 1;
+      // A change that was already on its way must not hide the failure of the one before.
+      if (failures === failuresSeen) {
+        dismiss();
+        if (!waiting) say("kept", `Saved: ${what}`);
+      }
+      return true;
+    },
+    (error) => {
+      waiting -= 1;
+      failures += 1;
+      say("lost", `Not saved: ${what}`);
+      complain(`Not saved: ${what}. ${error.message}`);
+      return false;
+    },
+  );
+  return last;
+}

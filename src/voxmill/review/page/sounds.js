@@ -1,0 +1,37 @@
+// Fetches and decodes clips' audio, and remembers the last few.
+
+import * as api from "./api.js";
+
+const MOST_KEPT = 8;
+const kept = new Map();
+
+export const context = new AudioContext();
+
+const nameOf = (row) => JSON.stringify([row.key, row.start, row.end]);
+
+/** Gives up on all other clips, so that holding a key down leaves no queue behind. */
+export function wantOnly(...rows) {
+  const wanted = rows.filter(Boolean).map(nameOf);
+  for (const [name, entry] of kept) {
+    if (!wanted.includes(name) && (!entry.isReady || kept.size > MOST_KEPT)) {
+      entry.request.abort();
+      kept.delete(name);
+    }
+  }
+}
+
+/** Resolves to `{ buffer, start, end }`, with the times in the recording. */
+export function soundOf(row) {
+  const name = nameOf(row);
+  if (!kept.has(name)) {
+    const entry = { request: new AbortController(), isReady: false };
+    entry.sound = api.audio(row.key, entry.request.signal).then(async ({ start, wav }) => {
+      const buffer = await context.decodeAudioData(wav);
+      entry.isReady = true;
+      return { buffer, start, end: start + buffer.duration };
+    });
+    entry.sound.catch(() => kept.get(name) === entry && kept.delete(name));
+    kept.set(name, entry);
+  }
+  return kept.get(name).sound;
+}

@@ -1,0 +1,171 @@
+"""The real command, with Chromium at its page."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+import soundfile
+
+import voxmill
+from browsers import MARKUP, chromium
+from speech import RATE, make, manifest, tone
+
+pytest.importorskip("flask")
+expect = pytest.importorskip("playwright.sync_api").expect
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as started:
+        yield started
+
+
+class Review:
+    def __init__(self, browser, folder):
+        self.folder, self.page, self.server = folder, browser.new_page(), None
+        self.complaints = []
+        self.page.on("pageerror", lambda error: self.complaints.append(error))
+        self.page.on("console", lambda message: self.complaints.append(message.text))
+
+    def start(self, *flags):
+        command = [sys.executable, "-m", "voxmill", "review", "--no-browser", "--workers=1", *flags]
+        self.server = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, text=True)
+        self.page.goto(self.server.stdout.readline().strip())
+
+    def kill(self):
+        self.server.kill()
+        self.server.communicate()
+
+    def press(self, keys):
+        for key in keys.split():
+            self.page.keyboard.press(key)
+
+    def save(self, keys, what):
+        self.press(keys)
+        expect(self.page.locator("#status")).to_contain_text(f"Saved: the {what}")
+
+    def find(self, query, name):
+        self.press("/")
+        self.page.keyboard.insert_text(query)
+        with self.page.expect_response("**/clips?*"):
+            self.press("Enter")
+        self.arrive(name)
+
+    def arrive(self, name):
+        expect(self.page.locator("#name")).to_have_text(name)
+        expect(self.page.locator("#cursor")).to_contain_text("Cursor")
+
+    def texts(self):
+        return self.page.locator("#clips .words")
+
+
+@pytest.fixture
+def review(browser, tmp_path):
+    own = Review(browser, tmp_path)
+    yield own
+    own.page.close()
+    if own.server and own.server.poll() is None:
+        own.kill()
+
+
+def test_three_corrections_outlive_a_kill_and_only_they_are_recomputed(review, tmp_path, gruut):
+    texts = {"ash": "Helo there.", "birch": "It runs on.", "cedar": "A cough.", "elm": "Fine."}
+    make(tmp_path / "voice", {f"{name}.lab": text for name, text in texts.items()})
+    for number, name in enumerate(texts):
+        soundfile.write(tmp_path / "voice" / f"{name}.wav", tone(2, 200 + 50 * number), RATE)
+    options = {"cache": tmp_path / "cache", "workers": 1, "language": "en", "scheme": "gruut"}
+    voxmill.prepare("manifest", tmp_path / "voice", out=tmp_path / "out", **options)
+
+    review.start("voice", "--cache=cache", "--language=en")
+    review.find("ash", "ash")
+    review.save("Enter Home ArrowRight ArrowRight l Enter", "text of ash")
+    review.find("birch", "birch")
+    review.save("Shift+E", "boundary of birch")
+    review.find("cedar", "cedar")
+    review.save("d", "drop of cedar")
+    assert not review.complaints
+    review.kill()
+
+    review.press("Enter ! Enter")
+    expect(review.page.get_by_role("alert")).to_contain_text("Not saved: the text of cedar")
+    expect(review.page.locator("#clips li")).to_contain_text("not saved")
+    expect(review.page.locator("#text")).to_have_value("A cough.!")
+
+    options["corrections"] = tmp_path / "corrections.jsonl"
+    report = voxmill.prepare("manifest", tmp_path / "voice", out=tmp_path / "out", **options)
+    assert {name: (c["text"], c["duration"]) for name, c in manifest(tmp_path / "out").items()} == {
+        "ash": ("Hello there.", 2),
+        "birch": ("It runs on.", 1.8),
+        "elm": ("Fine.", 2),
+    }
+    assert [entry.id for entry in report.rejected] == ["cedar"]
+    for step in ("phonemes", "audio", "quality"):  # The first for ash, and the others for birch.
+        assert report.steps[step] == {"computed": 1, "cached": 2}
+    assert max(counts["computed"] for counts in report.steps.values()) == 1
+
+
+def test_every_other_edit(review, tmp_path):
+    soundfile.write(tmp_path / "talk.wav", tone(130), RATE)
+    texts = ["\U0001f600 one two", MARKUP, *(f"line {n}" for n in range(2, 60))]
+    lines = (
+        {"id": f"c{n}", "audio_filepath": "talk.wav", "offset": 2 * n + 1, "duration": 1, "text": t}
+        for n, t in enumerate(texts)
+    )
+    make(tmp_path, {"clips.jsonl": "\n".join(map(json.dumps, lines))})
+    review.start("clips.jsonl", "--no-quality")
+    page, rows = review.page, review.texts()
+    review.arrive("c0")
+    expect(rows.nth(1)).to_have_text(MARKUP)
+    review.press("Space")
+    expect(page.locator("#cursor")).to_have_text("Cursor 0:02.00")
+
+    review.save("Shift+ArrowLeft x End ArrowLeft ArrowLeft ArrowLeft Enter", "split")
+    assert rows.all_inner_texts()[:3] == ["\U0001f600 one", "two", MARKUP]
+    expect(page.locator("#bounds")).to_contain_text("0:01.00 to 0:01.50")
+    review.save("m", "merge")
+    assert rows.all_inner_texts()[:2] == texts[:2]
+    review.save("u u", "undo")
+    expect(page.locator("#verdict")).to_have_text("Not flagged")
+    expect(page.locator("#count")).to_contain_text("1 of 60 clips")
+
+    # An input method's Enter picks a word. It must not leave the field, where `d` would drop.
+    review.press("j s")
+    page.context.new_cdp_session(page).send(
+        "Input.imeSetComposition", {"text": "やま", "selectionStart": 2, "selectionEnd": 2}
+    )
+    page.locator("#speaker").dispatch_event("keydown", {"key": "Enter", "isComposing": True})
+    expect(page.locator("#speaker")).to_be_focused()
+    page.keyboard.insert_text("山")
+    review.save("d Enter", "speaker of c1")
+    review.save("l j a Enter", "language of c1")
+
+    review.arrive("c1")
+    handle = page.locator("[part~=region-handle-right]")
+    handle.hover()
+    wave = page.locator("#waveform").bounding_box()
+    page.mouse.down()
+    page.mouse.move(wave["x"] + wave["width"] * 0.75, wave["y"] + 50, steps=3)
+    page.mouse.up()
+    review.save("", "boundary of c1")
+    assert not review.complaints
+    [saved] = map(json.loads, (tmp_path / "corrections.jsonl").read_bytes().splitlines()[1:])
+    assert (saved["speaker"], saved["language"]) == ("山d", "ja")
+    assert saved["end"] == pytest.approx(4.5, abs=0.1)
+
+    review.save("Control+z", "undo")
+    review.press("End")
+    review.arrive("c59")
+    review.find("line 5", "c5")
+    review.press("b")
+    expect(page.get_by_role("dialog")).to_contain_text("Drop all 15 clips")
+    review.press("Enter")
+    expect(page.locator("#clips")).to_be_focused()
+    assert "drop" not in (tmp_path / "corrections.jsonl").read_text("utf-8")
+    review.press("b")
+    expect(page.get_by_role("dialog")).to_be_visible()
+    review.save("Tab Enter", "drop of 15 clips")
+    expect(page.locator("#clips li.asked")).to_have_count(15)
+    page.set_viewport_size({"width": 360, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
