@@ -148,7 +148,7 @@ def test_an_export_is_the_same_each_time_and_reads_back(target, corpus, tmp_path
 def test_rules(tmp_path):
     (tmp_path / "a.wav").write_bytes(wav(sound(0)))
     (tmp_path / "b.wav").write_bytes(wav(sound(1), 22_050))
-    (tmp_path / "c.wav").write_bytes(wav(sound(2, 0.01)))
+    (tmp_path / "c.wav").write_bytes(wav(sound(2, 0.005)))
     report = voxmill.check("lhotse", tmp_path)
     assert codes(report.rejected) == [("c", "too-short")]
     assert ("", "mixed-rates") in codes(report.warnings)
@@ -249,6 +249,13 @@ def test_other_columns_of_audio(column, tmp_path):
     (tmp_path / "a.wav").write_bytes(wav(sound(0)))
     pq.write_table(pa.table(column | {"text": ["Hi."]}), tmp_path / "metadata.parquet")
     assert list(heard(tmp_path).values()) == [("Hi.", sound(0).tobytes())]
+
+
+def test_a_row_with_no_audio_is_named(tmp_path):
+    table = pa.table({"id": ["a", "b", "c"], "audio": [None, b"junk", wav(sound(0))]})
+    pq.write_table(table, tmp_path / "a.parquet")
+    report = voxmill.check("huggingface", tmp_path)
+    assert codes(report.rejected) == [("a", "missing-audio"), ("b", "bad-audio")]
 
 
 def test_embedded_audio_is_unpacked_once_and_the_manifest_outlives_it(tmp_path, monkeypatch):

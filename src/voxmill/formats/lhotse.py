@@ -87,7 +87,7 @@ def kind_of(path: Path, encoding: str) -> Kind | None:
 
 
 def _kind(fields: dict[str, Any]) -> Kind | None:
-    if str(fields.get("type")).endswith("Cut"):
+    if str(fields.get("type")).endswith("Cut") or {"recording", "supervisions"} <= fields.keys():
         return "cuts"
     if {"sources", "sampling_rate"} <= fields.keys():
         return "recordings"

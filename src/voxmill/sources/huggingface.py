@@ -77,15 +77,18 @@ class HuggingFace(Source):
             record = canonical(row | {"path": row["audio"]} if row["audio"] else row)
             record["split"] = record.get("split") or split
             is_named = _has_id(row) or not is_repeated
+            place = f"{relative.as_posix().rpartition('.')[0]}/{number}"
+            name, source = (is_named and _own_name(row)) or place, f"{file}:{number}"
+            if not (sound or record.get("audio")):
+                yield bad_line(source, name, ("missing-audio", "The row has no audio. Add it."))
+                continue
             if sound:
                 has_times |= any(map(record.get, _TIMES))
-                place = f"{relative.as_posix().rpartition('.')[0]}/{number}"
-                name = (is_named and _own_name(row)) or place
                 record = {k: v for k, v in record.items() if k not in (*_TIMES, "channel")}
                 record |= {"audio": str(sound), "id": name}
             elif not is_named:
                 record.pop("id", None)
-            yield clip_of(record, f"{file}:{number}", unpacked if sound else listed)
+            yield clip_of(record, source, unpacked if sound else listed)
         if has_times:
             message = (
                 "The rows hold their audio, so their start and end were taken for its place in "
@@ -120,7 +123,7 @@ def _named_sounds(table: AudioTable) -> Iterator[tuple[str, bytes]]:
     taken = DiskMap[str, bool]()
     for number, (path, content) in enumerate(table.sounds(), 1):
         stem, extension = _file_name(path)
-        stem = portable_name(f"{stem}-{number}", stem, loosely(stem) in taken)
+        stem = portable_name(f"{stem or 'row'}-{number}", stem, loosely(stem) in taken)
         taken[loosely(stem)] = True
         yield stem + (extension or _MAGIC.get(content[:4], ".mp3")), content
 

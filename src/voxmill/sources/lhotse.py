@@ -50,7 +50,7 @@ class Lhotse(Source):
     def _read(self, file: Path) -> Iterator[Clip]:
         kind = kind_of(file, self.options.encoding)
         recordings = self._recordings(file) if kind == "supervisions" else DiskMap[str, bytes]()
-        seen = DiskMap[object, bool]()
+        seen = DiskMap[bytes, str]()
         for line in manifest_lines(file, self.options.encoding):
             source = f"{file}:{line.number}"
             try:
@@ -88,9 +88,11 @@ class Lhotse(Source):
             return bad_line(source, said.id, ("missing-audio", message))
         return self._clip(said, msgspec.json.decode(stored, type=Recording), source)
 
-    def _of_cut(self, cut: Cut, source: str, seen: DiskMap[object, bool]) -> Iterator[Clip]:
+    def _of_cut(self, cut: Cut, source: str, seen: DiskMap[bytes, str]) -> Iterator[Clip]:
         if cut.type not in ("MonoCut", "MultiCut", "Cut"):
-            yield bad_line(source, cut.id, ("unsupported-cut", f"It is a {cut.type}. {_SAVE}"))
+            yield bad_line(
+                source, cut.id, ("unsupported-cut", f"Its type is {cut.type!r}. {_SAVE}")
+            )
             return
         if cut.start is None or cut.duration is None or cut.channel is None:
             raise ClipError("bad-row", "A cut needs its `start`, `duration` and `channel`.")
@@ -103,8 +105,7 @@ class Lhotse(Source):
             channel = said.channel if isinstance(cut.channel, list) else cut.channel
             placed = replace(said, start=round(cut.start + said.start, 8), channel=channel)
             # Each cut that overlaps a supervision holds all of it.
-            if (key := msgspec.json.encode((placed, cut.recording.id))) not in seen:
-                seen[key] = True
+            if seen.setdefault(msgspec.json.encode((placed, cut.recording.id)), cut.id) == cut.id:
                 yield self._clip(placed, cut.recording, source)
 
     def _clip(self, said: Supervision, recording: Recording, source: str) -> Clip:
@@ -126,7 +127,7 @@ def _parse(line: Line, kind: type[_Entry]) -> _Entry:
     if line.problem:
         raise ClipError(*line.problem)
     try:
-        return msgspec.json.decode(line.text, type=kind)
+        return msgspec.json.decode(line.text, type=kind, strict=False)
     except (msgspec.DecodeError, RecursionError) as error:
         message = f"The line is not a {kind.__name__.lower()}: {error}. Write it again with Lhotse."
         raise ClipError("bad-row", message) from None

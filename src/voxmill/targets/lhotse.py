@@ -13,17 +13,17 @@ from voxmill.targets.datasets import Dataset
 from voxmill.targets.export import Exported
 from voxmill.targets.folder import OutputFolder
 
-_WINDOW_SECONDS = 0.025
+_FRAME_SECONDS = 0.01  # `Fbank` raises on less.
 
 
 class Lhotse(Dataset):
     """Lhotse's cuts (icefall, NeMo): cuts_SPLIT.jsonl.gz and audio/."""
 
     def limits(self, clip: Clip) -> Iterator[Fault]:
-        if (seconds := clip.measured["seconds"]) < _WINDOW_SECONDS:
+        if (seconds := clip.measured["seconds"]) < _FRAME_SECONDS:
             message = (
-                f"It lasts {seconds * 1000:.1f} ms, less than one {_WINDOW_SECONDS * 1000:g} ms "
-                "window of Lhotse's features. Correct its times, or leave it out."
+                f"It lasts {seconds * 1000:.1f} ms, less than one {_FRAME_SECONDS * 1000:g} ms "
+                "frame of Lhotse's features. Correct its times, or leave it out."
             )
             yield Fault("too-short", message)
 
