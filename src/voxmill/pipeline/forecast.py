@@ -81,7 +81,7 @@ class Forecast:
         """
         drawn = heapq.nsmallest(_MOST_SAMPLED, corpus, lambda clip: uniform("sample", clip.id))
         samples = iter([_Sample(clip, 1.0) for clip in drawn] if is_cut else _windows(drawn))
-        costs, shares = [], []
+        costs, shares = list[_Cost](), list[list[float]]()
         while batch := list(itertools.islice(samples, 2 ** len(costs))):
             costs.append(self._run(Corpus.of(sample.clip for sample in batch), is_cut))
             shares.append([sample.share for sample in batch])

@@ -30,7 +30,7 @@ def fill_cache(target: Target, corpus: Corpus, passes: Passes, runner: Runner) -
     earlier, found = set(passes.tally()), Counter[str]()
 
     def missing(clip: Clip) -> Mapping[str, Step]:
-        wanted = {}
+        wanted: dict[str, Step] = {}
         for step in dict.fromkeys(_cached_parts(list(target.steps(clip).values()))):
             if not runner.is_cached(step, clip):
                 wanted[str(len(wanted))] = step
