@@ -37,7 +37,7 @@ def relabelled(clip: Clip, correction: Correction) -> Clip:
         clip = (
             replace(clip, texts=(text,)) if text else replace(clip, faults=(*clip.faults, _EMPTY))
         )
-    if speaker := (correction.speaker or "").strip():
+    if speaker := " ".join((correction.speaker or "").split()):
         clip = replace(clip, speaker=speaker, faults=_without(clip, {"lone-speaker"}))
     if language := normalise_language(correction.language or ""):
         clip = replace(clip, language=language, faults=_without(clip, _OF_LANGUAGE))

@@ -47,12 +47,16 @@ class Draft:
         self._unindexed: dict[int, list[tuple[str, str]]] = {}
         self._dropped, self._edited = np.zeros((2, len(corpus)), bool)
         self._starts, self._ends = self.recordings.starts.copy(), self.recordings.ends.copy()
-        unused, changes = set(corrections), []
+        unused, changes = set(corrections), list[Change]()
         for row, fitting in corrections.fit(corpus, hasher, ledger):
             unused.difference_update(correction for correction, _ in fitting.applied)
             for patch in _patches_of(fitting):
                 own = tuple(self.recordings.narrowed(row, each) for each in patch.corrections)
-                changes.append(self._fit(Patch(patch.rows, own))[0])
+                if own == patch.corrections:
+                    changed = [each for each in patch.rows if each in fitting.pieces]
+                    changes.append((patch, {each: fitting.pieces[each] for each in changed}))
+                else:
+                    changes.append(self._fit(Patch(patch.rows, own))[0])
         self._lines = Counter(map(line_of, unused))  # Stale ones stay: they may fit again.
         self._lines.update(line_of(own) for patch, _ in changes for own in patch.corrections)
         self._stamp = Stamp.of(self._path)

@@ -1,7 +1,11 @@
 """Which recording each clip is of, and how a correction is anchored to it."""
 
 import math
+import os
+from bisect import bisect_left
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import count
 from pathlib import PurePath
 
 import numpy as np
@@ -23,7 +27,7 @@ _FACTS = np.dtype([("hash", "V16"), ("path", "i8"), ("channel", "i4"), ("span", 
 
 class Recordings:
     def __init__(self, corpus: Corpus, hasher: Hasher) -> None:
-        self._corpus = corpus
+        self._corpus, self._copies = corpus, lru_cache(16)(self._paths_of)
         facts = np.fromiter(_facts(corpus, hasher), _FACTS, len(corpus))
         self._hashes, self._paths, self._channels = (
             facts[name].copy() for name in ("hash", "path", "channel")
@@ -68,12 +72,21 @@ class Recordings:
         if not (correction.audio and self._has_copies[self._contents[row]]):
             return correction
         (span,) = self._corpus.take([row]).stream("audio")
-        parts = PurePath(span.path).parts
-        rows = np.flatnonzero(self._contents == self._contents[row])
-        others = {own.path for own in self._corpus.take(rows).stream("audio")} - {span.path}
-        paths = [PurePath(other).parts for other in others]
-        depth = next(n for n in range(1, 999) if all(own[-n:] != parts[-n:] for own in paths))
-        return replace(correction, only_in=PurePath(*parts[-depth:]).as_posix())
+        mine, paths = _backwards(span.path), self._copies(int(self._contents[row]))
+        place = bisect_left(paths, mine)
+        nearest = [own for own in paths[max(place - 1, 0) : place + 2] if own != mine]
+        depth = next(n for n in count(1) if all(own[:n] != mine[:n] for own in nearest))
+        return replace(correction, only_in=PurePath(*reversed(mine[:depth])).as_posix())
+
+    def _paths_of(self, content: int) -> list[tuple[str, ...]]:
+        """Backwards and sorted, so that those which end alike are neighbours."""
+        rows = np.flatnonzero(self._contents == content)
+        paths = {span.path for span in self._corpus.take(rows).stream("audio")}
+        return sorted(map(_backwards, paths))
+
+
+def _backwards(path: str) -> tuple[str, ...]:
+    return tuple(path.split(os.sep)[::-1])  # noqa: PTH206 - a `Path` each is too slow
 
 
 def _facts(corpus: Corpus, hasher: Hasher) -> Iterator[tuple[object, ...]]:

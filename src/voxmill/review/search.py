@@ -16,7 +16,7 @@ from voxmill.errors import VoxmillError
 
 _TERM = re.compile(r'(?:(code|speaker|is):)?(?:"([^"]*)"?|(\S+))')
 _STATES = ("dropped", "edited", "flagged")
-_BLOCK = 4096
+_BLOCK, _LONGEST = 4096, 1000
 
 
 class Query(NamedTuple):
@@ -29,6 +29,8 @@ class Query(NamedTuple):
 
 
 def parse(text: str) -> Query:
+    if len(text) > _LONGEST:
+        raise VoxmillError(f"The filter has {len(text):,} characters; the limit is {_LONGEST:,}.")
     words, marks, states = [], [], set()
     for kind, quoted, bare in _TERM.findall(text.encode(errors="replace").decode().casefold()):
         value = quoted or bare
@@ -73,5 +75,7 @@ class Index:
         )
         for column, text in wanted:
             if found.any():
-                found &= pc.match_substring(column, text).to_numpy()
+                # RE2 finds a literal several times as fast as `match_substring` does.
+                pattern = "".join(f"\\x{{{ord(letter):x}}}" for letter in text)
+                found &= pc.match_substring_regex(column, pattern).to_numpy()
         return found
