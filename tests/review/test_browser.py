@@ -155,8 +155,11 @@ def test_every_other_edit(review, tmp_path):
     assert saved["end"] == pytest.approx(4.5, abs=0.1)
 
     review.save("Control+z", "undo")
-    review.press("End")
-    review.arrive("c59")
+    review.find("line", "c2")
+    # This clip leaves the matches, and the next page must still skip none.
+    review.save("Enter Control+a z Enter", "text of c2")
+    review.press("PageDown")
+    review.arrive("c52")
     review.find("line 5", "c5")
     review.press("b")
     expect(page.get_by_role("dialog")).to_contain_text("Drop all 15 clips")

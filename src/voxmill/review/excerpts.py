@@ -96,7 +96,7 @@ class Excerpts:
 
     def _spool(self, whole: Span) -> _Spool:
         spools = self._spools
-        spools[whole] = spools.pop(whole, None) or _Spool(whole)
+        spools[whole] = spools.pop(whole) if whole in spools else _Spool(whole)
         # Two always stay: the page asks for a clip and the next, which would evict each other.
         while len(spools) > _MOST_SPOOLS or (
             len(spools) > 2 and sum(each.size for each in spools.values()) > _MOST_SPOOLED_BYTES

@@ -24,14 +24,14 @@ def listen(port: int) -> socket.socket:
 
 def serve(listener: socket.socket, editor: Editor, corrections: Path) -> None:
     """Until Ctrl-C."""
-    import waitress
+    from waitress.server import create_server
 
     from voxmill.review.app import make_app
     from voxmill.review.excerpts import Excerpts
 
     logging.getLogger("waitress").setLevel(logging.ERROR)  # It warns of each request that waits.
     with closing(Excerpts()) as excerpts:
-        waitress.create_server(
+        create_server(
             make_app(editor, excerpts, corrections, listener.getsockname()[1]),
             sockets=[listener],
             threads=8,  # More than a browser's connections, so a save never waits for audio.

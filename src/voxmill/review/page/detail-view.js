@@ -5,6 +5,11 @@ import { faultTone, time, verdict } from "./wording.js";
 
 export const LABELS = ["text", "speaker", "language"];
 
+function reason(fault) {
+  const code = element("code", {}, fault.code);
+  return element("li", { className: faultTone(fault) }, code, " ", fault.message);
+}
+
 export function drawDetail(slot) {
   const detail = byId("detail");
   detail.hidden = !slot;
@@ -16,12 +21,11 @@ export function drawDetail(slot) {
   byId("verdict").textContent = word;
   byId("drop").textContent = row.is_dropped ? "Restore" : "Drop";
   const length = `${(row.end - row.start).toFixed(2)} s`;
-  byId("bounds").textContent = row.has_audio ? `${time(row.start)} to ${time(row.end)} · ${length}` : "";
+  const bounds = `${time(row.start)} to ${time(row.end)} · ${length}`;
+  byId("bounds").textContent = row.has_audio ? bounds : "";
   for (const name of LABELS) {
     // Setting the same value again would still end an input method's composition.
     if (byId(name).value !== row[name]) byId(name).value = row[name];
   }
-  const reason = (fault) =>
-    element("li", { className: faultTone(fault) }, element("code", {}, fault.code), " ", fault.message);
   byId("faults").replaceChildren(...row.faults.map(reason));
 }

@@ -27,7 +27,8 @@ export class Edits {
   /** Only shown until `settle`, so that holding a key is one change and one undo. */
   shift(slot, side, seconds) {
     const { start, end } = slot.shown;
-    const bounded = side === "start" ? Math.min(seconds, end - SHORTEST) : Math.max(seconds, start + SHORTEST);
+    const bounded =
+      side === "start" ? Math.min(seconds, end - SHORTEST) : Math.max(seconds, start + SHORTEST);
     slot.draft[side] = Math.max(Math.round(bounded * 1000) / 1000, 0);
     this.#moving = slot;
     this.#listing.onChange();
@@ -71,7 +72,8 @@ export class Edits {
       const rows = await api.change({ ...request(), key: slot?.row.key });
       if (slot) slot.row = rows.find((row) => row.key === slot.row.key) ?? slot.row;
       // It is saved by now, so a failure to redraw is not a failure to save.
-      await this.#listing.absorb(rows, slot).catch((error) => setTimeout(complain, 0, error.message));
+      const complainLater = (error) => setTimeout(complain, 0, error.message);
+      await this.#listing.absorb(rows, slot).catch(complainLater);
       if (slot) forget(slot, drafted);
       this.#listing.onChange();
     });

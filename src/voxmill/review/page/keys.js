@@ -16,7 +16,7 @@ const LEGEND = [
   ["move the start", { Q: "startEarlier", W: "startLater" }],
   ["move the end", { E: "endEarlier", R: "endLater" }],
   ["start, end at cursor", { I: "startHere", O: "endHere" }],
-  ["ten times as far", { "Shift": undefined }],
+  ["ten times as far", { Shift: undefined }],
   ["split at the cursor", { X: "split" }],
   ["merge with the next", { M: "merge" }],
   ["drop or restore", { D: "drop" }],
@@ -24,8 +24,8 @@ const LEGEND = [
   ["undo", { U: "undo" }],
 ];
 const ACTIONS = Object.assign(
-  { K: "previous", J: "next", PageUp: "previousPage", PageDown: "nextPage", Home: "first", End: "last" },
-  { "=": "zoomIn", Delete: "drop", Escape: "dismiss" },
+  { K: "previous", J: "next", PageUp: "previousPage", PageDown: "nextPage" },
+  { Home: "first", End: "last", "=": "zoomIn", Delete: "drop", Escape: "dismiss" },
   ...LEGEND.map(([, keys]) => keys),
 );
 const NAMES = { " ": "Space", ArrowUp: "↑", ArrowDown: "↓", ArrowLeft: "←", ArrowRight: "→" };

@@ -27,7 +27,9 @@ export class Waveform {
       ...colours(),
     });
     this.#surfer.on("interaction", (time) => onSeek(this.#sound.start + time));
-    this.#regions.on("region-updated", (region, side) => onDrag(side, this.#sound.start + region[side]));
+    this.#regions.on("region-updated", (region, side) => {
+      onDrag(side, this.#sound.start + region[side]);
+    });
     matchMedia("(prefers-color-scheme: dark)").onchange = () => this.#surfer.setOptions(colours());
   }
 
@@ -42,8 +44,8 @@ export class Waveform {
   mark({ start, end }) {
     const times = { start: start - this.#sound.start, end: end - this.#sound.start };
     const color = "color-mix(in srgb, var(--kept) 16%, transparent)";
-    if (!this.#region) this.#region = this.#regions.addRegion({ ...times, color, drag: false, minLength: 0.05 });
-    else if (!this.#region.updatingSide) this.#region.setOptions(times);
+    this.#region ??= this.#regions.addRegion({ ...times, color, drag: false, minLength: 0.05 });
+    if (!this.#region.updatingSide) this.#region.setOptions(times);
   }
 
   point(time) {
