@@ -22,6 +22,8 @@ from voxmill.pipeline.prepare import run
 from voxmill.steps.bridged import TrainerPhones
 from voxmill.targets.base import Target
 
+pytestmark = pytest.mark.fresh_workers
+
 CLEANER = "GPT_SoVITS/text/cleaner.py"
 
 
@@ -147,8 +149,6 @@ def test_a_busy_child_ends_with_its_parent(trainer):
 import pathlib, sys
 from voxmill.models.bridge.trainer import TrainerOptions
 from voxmill.steps.bridged import TrainerPhones
-
-pytestmark = pytest.mark.fresh_workers
 step = TrainerPhones.of(TrainerOptions(pathlib.Path(sys.argv[1])), "v2")
 step.load().call({"text": "wait " + sys.argv[2], "language": "en"})
 """
