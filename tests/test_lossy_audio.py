@@ -64,3 +64,11 @@ def test_a_hole_in_the_middle_is_not_closed_up(tmp_path, name):
     path.write_bytes(content)
     with pytest.raises(ClipError, match="nothing lies between"):
         decode(Span.of(path))
+
+
+def test_a_tag_that_is_not_utf_8_does_no_harm(tmp_path):
+    path = encode(tmp_path / "a.m4a", tone(1, rate=48000), "aac")
+    content = path.read_bytes()
+    assert b"Lavf" in content
+    path.write_bytes(content.replace(b"Lavf", b"L\xe4v\xff"))
+    assert len(decode(Span.of(path)).samples) >= 48000

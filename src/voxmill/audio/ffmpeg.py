@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -16,6 +17,10 @@ from voxmill.dsp.arrays import Floats
 
 _HOLE_SECONDS = 0.25
 _BLOCK = 2**15
+# Before 19, PyAV raises on a tag that is not UTF-8. From 19, it has no such argument.
+_ANY_TAGS: dict[str, Any] = (
+    {"metadata_errors": "ignore"} if int(av.__version__.partition(".")[0]) < 19 else {}
+)
 
 
 class UndecodableError(Exception):
@@ -36,7 +41,7 @@ class Stream:
         self.close = weakref.finalize(self, opened.close)
         with _translated():
             file = opened.enter_context(Path(path).open("rb"))  # noqa: SIM115
-            container = av.open(file, "r", options=options, metadata_errors="ignore")
+            container = av.open(file, "r", options=options, **_ANY_TAGS)
             opened.enter_context(container)
             if not container.streams.audio or not container.streams.audio[0].codec_context:
                 raise SoundlessError
