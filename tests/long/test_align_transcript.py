@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from spoken import ENGLISH, model, read_out
 from voxmill.errors import ClipError
-from voxmill.reshape.alignment import align_transcript, join
+from voxmill.reshape.alignment import align_transcript
+from voxmill.text.sentences import join
 
 LETTERS = "abcdefghijklmnopqrst"
 OTHER_LETTERS = str.maketrans(LETTERS, ("uvwxyz" * 4)[:20])
@@ -32,11 +33,11 @@ def align(written, said, **reading):
 
 
 def words_in(alignment):
-    return [word for run in alignment.runs for sentence in run for word in sentence.words]
+    return [word for run in alignment.runs for sentence in run for word in sentence]
 
 
 def texts(alignment):
-    return [[join(sentence.words) for sentence in run] for run in alignment.runs]
+    return [[join(word.text for word in sentence) for sentence in run] for run in alignment.runs]
 
 
 @settings(max_examples=30)
@@ -47,14 +48,13 @@ def texts(alignment):
     st.sampled_from([0, 0.1]),
 )
 def test_exactly_the_common_passages_are_found(differences, seed, stops, errors):
-    written, said, common, skipped, extra = [], [], [], [], []
+    written, said, common, skipped = [], [], [], []
     for row, (unspoken, unwritten) in enumerate(differences):
         if row:
             passage = prose(f"{seed} both {row}", 9 + seed % 20, stops)
             common += range(len(said), len(said) + len(passage))
             written, said = written + passage, said + passage
         skipped.append(prose(f"{seed} text {row}", unspoken, stops))
-        extra.append(range(len(said), len(said) + unwritten))
         written, said = written + skipped[-1], said + foreign(f"{seed} audio {row}", unwritten)
 
     alignment, middles = align(written, said, errors=errors)
@@ -62,21 +62,16 @@ def test_exactly_the_common_passages_are_found(differences, seed, stops, errors)
     assert [word.text for word in words_in(alignment)] == [said[row] for row in common]
     for word, row in zip(words_in(alignment), common, strict=True):
         assert word.start < middles[row] < word.end
-    assert [each.text for each in alignment.unspoken] == [" ".join(s) for s in skipped if s]
-    assert [
-        [row for row, middle in enumerate(middles) if start < middle < end]
-        for start, end in alignment.unwritten
-    ] == [list(rows) for rows in extra if rows]
+    assert alignment.unspoken == [" ".join(s) for s in skipped if s]
     assert len(alignment.runs) == 1 + sum(map(any, differences[1:-1]))
 
 
 def test_passages_of_minutes_are_passed_over():
     first, second, third = (prose(seed, 64) for seed in range(3))
     skipped, extra = prose(3, 3000), prose(4, 3000)
-    alignment, middles = align(first + skipped + second + third, first + second + extra + third)
+    alignment, _ = align(first + skipped + second + third, first + second + extra + third)
     assert [" ".join(run).split() for run in texts(alignment)] == [first, second, third]
-    assert [passage.text.split() for passage in alignment.unspoken] == [skipped]
-    assert alignment.unwritten == [pytest.approx((middles[128], middles[-65]), abs=0.3)]
+    assert [passage.split() for passage in alignment.unspoken] == [skipped]
 
 
 def test_a_sentence_that_is_read_twice_is_taken_whole():
@@ -84,7 +79,7 @@ def test_a_sentence_that_is_read_twice_is_taken_whole():
     twice[-1] += "."
     alignment, _ = align(before + twice + after, before + twice + twice + after, errors=0.1)
     assert " ".join(twice) in [text for run in texts(alignment) for text in run]
-    assert (len(alignment.unwritten), alignment.unspoken) == (1, [])
+    assert alignment.unspoken == []
 
 
 def test_a_text_that_only_repeats_itself():
@@ -97,8 +92,8 @@ def test_another_recording_gives_no_runs_despite_a_common_phrase():
     phrase = prose(0, 7)
     written = prose(1, 80) + phrase + prose(2, 80)
     alignment, _ = align(written, prose(3, 80) + phrase + prose(4, 80))
-    assert (alignment.runs, len(alignment.unwritten)) == ([], 1)
-    assert [passage.text.split() for passage in alignment.unspoken] == [written]
+    assert alignment.runs == []
+    assert [passage.split() for passage in alignment.unspoken] == [written]
 
 
 def test_numbers_and_titles_are_kept_but_hide_no_passage():
@@ -122,9 +117,8 @@ def test_numbers_and_titles_are_kept_but_hide_no_passage():
     alignment, _ = align([text], said + rest)
     assert texts(alignment) == [[" ".join(text.split()[:10]), " ".join(rest)]]
 
-    alignment, middles = align([text], said + prose(0, 30) + rest)
-    assert [passage.text for passage in alignment.unspoken] == ["1811."]
-    assert alignment.unwritten == [pytest.approx((middles[11], middles[42]), abs=0.3)]
+    alignment, _ = align([text], said + prose(0, 30) + rest)
+    assert alignment.unspoken == ["1811."]
 
 
 @pytest.mark.parametrize(
@@ -134,12 +128,6 @@ def test_one_word_of_difference_ends_a_run(written, said):
     before, after = prose(0, 12), prose(1, 12)
     alignment, _ = align([*before, written, *after], [*before, *said.split(), *after])
     assert [" ".join(run).split() for run in texts(alignment)] == [before, after]
-
-
-def test_an_unspoken_passage_has_its_line():
-    lines = [" ".join(prose(seed, 8)) for seed in range(5)]
-    alignment, _ = align(["\n".join(lines)], f"{lines[0]} {lines[2]} {lines[4]}".split())
-    assert [(each.line, each.text) for each in alignment.unspoken] == [(2, lines[1]), (4, lines[3])]
 
 
 def test_chinese_is_aligned_by_characters():
@@ -153,7 +141,7 @@ def test_chinese_is_aligned_by_characters():
     pieces, _ = read_out(list(filter(str.isalpha, first + last)), chinese)
     alignment = align_transcript(text, "zh", chinese, pieces)
     assert texts(alignment) == [[first], [last]]
-    assert [passage.text for passage in alignment.unspoken] == [skipped]
+    assert alignment.unspoken == [skipped]
 
     with pytest.raises(ClipError, match="--aligner") as error:
         align_transcript(text, "zh", ENGLISH, pieces)
@@ -166,4 +154,4 @@ def test_chinese_is_aligned_by_characters():
 def test_nothing_on_one_side(written, said):
     alignment, _ = align([written], said.split())
     assert alignment.runs == []
-    assert (len(alignment.unspoken), len(alignment.unwritten)) == ("H" in written, "h" in said)
+    assert len(alignment.unspoken) == ("H" in written)

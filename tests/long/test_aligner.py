@@ -12,9 +12,10 @@ from praatio import textgrid
 
 from spoken import ENGLISH, read_out
 from voxmill.errors import UsageError
-from voxmill.reshape.alignment import align_transcript, join
+from voxmill.reshape.alignment import align_transcript
 from voxmill.steps.aligner import DEFAULT_ALIGNER, LEAST_SCORE, Align, Emissions, words_of
 from voxmill.steps.base import Inputs
+from voxmill.text.sentences import join
 
 SAID = "the old printer paid twelve dollars for a cafe table and carried it home through the rain"
 
@@ -36,7 +37,7 @@ def test_words_come_back_as_written():
     result = align(text, heard_in(SAID))
     words = words_of(result)
     assert result["text_score"] > 0.99
-    assert join(words) == text
+    assert join(word.text for word in words) == text
     middles = read_out(SAID.split())[1]
     assert words[4].start < middles[4] < middles[5] < words[4].end
     assert all(a.end == b.start for a, b in pairwise(words))
@@ -66,7 +67,7 @@ def test_a_text_that_cannot_be_spelt_is_not_judged(text):
 def test_a_clip_of_minutes():
     text = " ".join([SAID] * 40)
     result = align(text, heard_in(text))
-    assert (result["text_score"], join(words_of(result))) == (1, text)
+    assert (result["text_score"], join(word.text for word in words_of(result))) == (1, text)
 
 
 @pytest.fixture
@@ -161,7 +162,6 @@ def test_a_real_reading_that_differs_from_its_text(real):
     pieces = [(20.0 * row, heard) for row, (_, heard) in enumerate([first, extra, third, last])]
     text = " ".join([first[0], third[0], skipped, last[0]])
     alignment = align_transcript(text, "en", emissions, pieces)
-    found = [join(word for sentence in run for word in sentence.words) for run in alignment.runs]
+    found = [join(word.text for sentence in run for word in sentence) for run in alignment.runs]
     assert found == [first[0].strip(), third[0].strip(), last[0].strip()]
-    assert [passage.text for passage in alignment.unspoken] == [skipped]
-    assert alignment.unwritten == [pytest.approx((20, 25.1), abs=0.3)]
+    assert alignment.unspoken == [skipped]

@@ -89,3 +89,8 @@ class Clip(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Where it has copies, the first of all their ids."""
     faults: tuple[Fault, ...] = ()
     """Those that the source found; after the rules, all of its warnings."""
+
+
+def is_sound(clip: Clip) -> bool:
+    """Whether nothing has rejected it so far."""
+    return not (clip.faults and any(fault.rejects for fault in clip.faults))

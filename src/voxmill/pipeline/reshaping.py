@@ -6,7 +6,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.clip import Clip, Fault, is_sound
 from voxmill.corpus.table import Corpus
 from voxmill.dsp.arrays import Array
 from voxmill.dsp.pauses import speech_between
@@ -27,7 +27,6 @@ from voxmill.steps.base import Arrays, Step
 from voxmill.steps.model import ModelStep
 from voxmill.steps.speech import Slices, Speech, cuts_of, gaps_of
 from voxmill.steps.whisper import DEFAULT_ASR, Transcribe
-from voxmill.targets.transcribed import is_sound
 
 _SPEECH = {"speech": Speech()}
 _LONGEST_TO_MEASURE = 60.0

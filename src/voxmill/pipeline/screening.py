@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from msgspec.structs import replace
 
-from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.clip import Clip, Fault, is_sound
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError
 from voxmill.pipeline.passes import Passes
@@ -29,7 +29,6 @@ from voxmill.steps.probe import Probe
 from voxmill.steps.quality import Quality
 from voxmill.targets.base import Target
 from voxmill.targets.finished.base import Finished
-from voxmill.targets.transcribed import is_sound
 
 _BEFORE_CONDITIONING = {"audio": Probe(), "quality": Quality()}
 

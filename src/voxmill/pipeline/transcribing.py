@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
-from voxmill.corpus.clip import Clip
+from voxmill.corpus.clip import Clip, is_sound
 from voxmill.corpus.table import Corpus
 from voxmill.pipeline.passes import Passes
 from voxmill.pipeline.runner import Outcome
@@ -13,7 +13,6 @@ from voxmill.reshape.pieces import with_faults
 from voxmill.reshape.transcription import prevailing_language, transcribed
 from voxmill.steps.base import Step
 from voxmill.steps.whisper import Transcribe
-from voxmill.targets.transcribed import is_sound
 
 
 def lacks_text(clip: Clip) -> bool:

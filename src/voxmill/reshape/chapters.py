@@ -30,18 +30,18 @@ def chapter_pieces(
         return
     pauses = gaps[~gaps["is_forced"]]
     for run in alignment.runs:
-        words = [word for sentence in run for word in sentence.words]
-        costs = [cost for sentence in run for cost in _costs(sentence.words)]
+        words = [word for sentence in run for word in sentence]
+        costs = [cost for sentence in run for cost in _costs(sentence)]
         said = [Said(word.text, n, n + 1, costs[n]) for n, word in enumerate(words)]
         yield from run_pieces(whole, _gaps_around(words, pauses), said, lengths)
     fault = Fault("text-not-said", "This part of the transcript is not said in the recording.")
     for number, passage in enumerate(alignment.unspoken, 1):
-        message = f"{fault.message} It starts {passage.text[:60]!r}."
+        message = f"{fault.message} It starts {passage[:60]!r}."
         yield replace(
             whole,
             id=f"{whole.id}_unsaid{number}",
             audio=None,
-            texts=(passage.text,),
+            texts=(passage,),
             measured={},
             faults=(replace(fault, message=message),),
         )

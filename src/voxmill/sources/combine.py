@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.clip import Clip, Fault, is_sound
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.split import QUALIFIER
 from voxmill.corpus.table import Corpus
@@ -36,7 +36,7 @@ def reject_repeats(clips: Iterable[Clip]) -> Iterator[Clip]:
         if first is not None and not (clip.faults and clip.faults[0].code == "repeated-name"):
             message = f"It repeats {first}. Delete or rename one of them."
             clip = replace(clip, faults=(Fault("repeated-name", message), *clip.faults))
-        elif not (clip.faults and any(fault.rejects for fault in clip.faults)):
+        elif is_sound(clip):
             first_seen[clip.id] = clip.source
         yield clip
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import starmap
 from typing import Annotated, Any, ClassVar
 
-from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.clip import Clip, Fault, is_sound
 from voxmill.corpus.lookup import ById
 from voxmill.corpus.split import VALID_SHARE, require_share, split_corpus
 from voxmill.corpus.table import Corpus
@@ -18,7 +18,7 @@ from voxmill.steps.base import Step
 from voxmill.steps.encoded import Container, Encoded
 from voxmill.targets.base import Item, Target
 from voxmill.targets.folder import OutputFolder
-from voxmill.targets.transcribed import MISSING_TEXT, is_sound
+from voxmill.targets.transcribed import MISSING_TEXT
 
 _LOWEST_RATE, _HIGHEST_RATE = 4_000, 192_000
 _NOTICED_GAIN = 0.89  # 1 dB. Resampling alone takes a normalized clip a little over full scale.

@@ -13,7 +13,7 @@ from typing import Annotated, Any
 import numpy as np
 from msgspec.structs import replace
 
-from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.clip import Clip, Fault, is_sound
 from voxmill.corpus.grouping import grouped as grouped
 from voxmill.corpus.grouping import numbered
 from voxmill.corpus.ledger import Ledger
@@ -34,6 +34,7 @@ from voxmill.targets.base import Item, Request, Target
 from voxmill.targets.codebooks import of_one_codec
 from voxmill.targets.fish_codes import Mix, require_one_codec
 from voxmill.targets.folder import OutputFolder
+from voxmill.targets.transcribed import MISSING_TEXT
 
 _CHECK, _CODES = {"check": CheckCodes()}, {"codes": StoredCodes()}
 _MARKUP = (re.compile(r"\{.*?\}"), re.compile(r"<.*?>"))
@@ -83,7 +84,7 @@ class CodesAndTexts(Target):
         return int(measured["codebooks"])
 
     def rules(self, clip: Clip) -> Iterator[Fault]:
-        if clip.faults and any(fault.rejects for fault in clip.faults):
+        if not is_sound(clip):
             return
         if not self.has_codes(clip):
             yield Fault(
@@ -92,7 +93,7 @@ class CodesAndTexts(Target):
                 "if it is given --trainer-dir.",
             )
         if not clip.texts:
-            yield Fault("missing-text", "It has no transcript. Add one, or see --text-extension.")
+            yield Fault("missing-text", MISSING_TEXT)
         for text in clip.texts:
             if ("{" in text or "<" in text) and (cleaned := clean(text)).split() != text.split():
                 found = f"Without what is in {{}} and <>, {text[:200]!r} is {cleaned[:200]!r}."

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from msgspec.structs import replace
 
-from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.clip import Clip, Fault, is_sound
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.lookup import ById
 from voxmill.corpus.split import VALID_SHARE, require_share, split_corpus
@@ -27,7 +27,7 @@ from voxmill.steps.probe import LeftProbe
 from voxmill.targets.base import Item, Request, Target
 from voxmill.targets.codebooks import of_one_codec
 from voxmill.targets.folder import OutputFolder
-from voxmill.targets.transcribed import TranscribedOptions, is_sound
+from voxmill.targets.transcribed import TranscribedOptions
 from voxmill.text.base import SCHEMES
 
 _CHECK, _STORED = CheckCodes(), {"codes": StoredCodes()}

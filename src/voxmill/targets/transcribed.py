@@ -8,7 +8,7 @@ from typing import Annotated
 
 from msgspec.structs import replace
 
-from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.clip import Clip, Fault, is_sound
 from voxmill.corpus.table import Corpus
 from voxmill.steps.base import Arrays, Step
 from voxmill.steps.bridged import TrainerPhones
@@ -26,11 +26,6 @@ class TranscribedOptions:
     precision: Annotated[
         Precision, "The models' arithmetic. The shorter ones are for GPUs, and change some tokens."
     ] = "float32"
-
-
-def is_sound(clip: Clip) -> bool:
-    """Whether nothing has rejected it so far."""
-    return not any(fault.rejects for fault in clip.faults)
 
 
 def mended(clip: Clip, text: str, changes: Sequence[str]) -> Clip:

@@ -10,13 +10,13 @@ from typing import ClassVar, TextIO
 
 from msgspec.structs import replace
 
-from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.clip import Clip, Fault, is_sound
 from voxmill.corpus.table import Corpus
 from voxmill.sources.records import blank_faults
 from voxmill.steps.encoded import encoded_length
 from voxmill.targets.export import Export, Exported
 from voxmill.targets.folder import OutputFolder
-from voxmill.targets.transcribed import CUT_IT, is_sound, mended
+from voxmill.targets.transcribed import CUT_IT, mended
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 

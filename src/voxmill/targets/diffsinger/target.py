@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 import msgspec
 import numpy as np
 
-from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.clip import Clip, Fault, is_sound
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.table import Corpus
 from voxmill.errors import VoxmillError
@@ -34,7 +34,6 @@ from voxmill.targets.diffsinger.rules import Rules
 from voxmill.targets.diffsinger.setup import CONFIG, set_up
 from voxmill.targets.diffsinger.variance import variance_attributes
 from voxmill.targets.folder import OutputFolder
-from voxmill.targets.transcribed import is_sound
 
 
 class DiffSinger(Target):

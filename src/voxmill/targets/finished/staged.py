@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.clip import Clip, Fault, is_sound
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.table import Corpus
 from voxmill.dsp.arrays import Ints
@@ -15,7 +15,7 @@ from voxmill.formats.text import FileError
 from voxmill.formats.token_table import Row, read_rows
 from voxmill.targets.base import Request
 from voxmill.targets.finished.base import Finished
-from voxmill.targets.transcribed import Transcribed, is_sound
+from voxmill.targets.transcribed import Transcribed
 
 
 @dataclass(slots=True)

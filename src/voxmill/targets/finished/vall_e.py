@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.clip import Clip, Fault, is_sound
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.table import Corpus
 from voxmill.formats import vall_e as layout
@@ -20,7 +20,6 @@ from voxmill.targets.finished.base import Finished
 from voxmill.targets.finished.records import was_started
 from voxmill.targets.finished.steps import CodeFacts
 from voxmill.targets.finished.walk import files_under
-from voxmill.targets.transcribed import is_sound
 from voxmill.targets.vall_e import FRAME_RATE, VallE, unseen_phonemes
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from voxmill.audio.span import Span
-from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.clip import Clip, Fault, is_sound
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.lookup import ById
 from voxmill.corpus.table import Corpus
@@ -28,7 +28,7 @@ from voxmill.targets.base import Item, Request
 from voxmill.targets.folder import OutputFolder
 from voxmill.targets.gpt_sovits import rules, texts
 from voxmill.targets.gpt_sovits.options import SovitsOptions
-from voxmill.targets.transcribed import Transcribed, is_sound
+from voxmill.targets.transcribed import Transcribed
 
 _EXTENSION = re.compile(r".+\.[A-Za-z][A-Za-z][A-Za-z0-9]*|.+\.m4[a-z]", re.IGNORECASE)
 

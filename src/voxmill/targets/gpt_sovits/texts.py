@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.clip import Clip, Fault, is_sound
 from voxmill.formats.gpt_sovits import Version
-from voxmill.targets.transcribed import is_sound, mended
+from voxmill.targets.transcribed import mended
 from voxmill.text.sovits.mend import mend
 
 OWN_LANGUAGES = ("zh", "ja", "en")

@@ -12,7 +12,7 @@ import numpy as np
 
 from voxmill.audio.sound import AudioFormat, resampled_length
 from voxmill.corpus.chance import uniform
-from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.clip import Clip, Fault, is_sound
 from voxmill.corpus.grouping import sorted_rows
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.lookup import ById
@@ -37,7 +37,7 @@ from voxmill.targets.base import Item, Request
 from voxmill.targets.folder import OutputFolder
 from voxmill.targets.soundstorm.centres import draw_sample, fit_centres
 from voxmill.targets.soundstorm.options import SoundStormOptions
-from voxmill.targets.transcribed import CUT_IT, Transcribed, is_sound, mended, rate_faults
+from voxmill.targets.transcribed import CUT_IT, Transcribed, mended, rate_faults
 
 _LAYER = 9
 _NAMED_LAYER = re.compile(r"(?:^|_)L(\d+)_km\d")
