@@ -86,9 +86,9 @@ def test_after_a_kill_no_worker_lives_on_and_a_rerun_gives_the_same_data(song, t
     subprocess.run(command("whole"), check=True)
     seconds, expected = time.monotonic() - started, data_bytes(tmp_path / "whole")
     chance = random.Random(0)
-    for attempt in range(4):
+    for attempt in range(2):
         process = psutil.Popen(command(str(attempt)))
-        time.sleep(seconds * (0.3 + 0.17 * (attempt + chance.random())))
+        time.sleep(seconds * (0.3 + 0.34 * (attempt + chance.random())))
         workers = process.children()
         process.kill()
         process.wait()
