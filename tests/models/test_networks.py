@@ -72,14 +72,16 @@ def test_hubert_takes_an_older_file_too(weights, tmp_path):
         Hubert(path, config, 2, torch.float32)
 
 
-@pytest.mark.parametrize("lengths", [(3200, 3201, 3519, 4007, 6400, 9999), (1, 700, 4000)])
+# The edges of a frame, clips too short to mirror, and the edges of a block of frames.
+@pytest.mark.parametrize("lengths", [(3200, 3201, 3519, 4007), (1, 9, 700), (20480, 20481, 41000)])
 def test_an_encodec_batch_equals_transformers_one_clip_at_a_time(weights, lengths):
     from transformers import EncodecModel
 
     from voxmill.models.networks.encodec import Encodec
 
     clips, plain = noises(*lengths), EncodecModel.from_pretrained(weights.encodec)
-    for clip, ours in zip(clips, Encodec(weights.encodec, torch.float32)(clips), strict=True):
+    network = Encodec(weights.encodec / "model.safetensors", torch.float32)
+    for clip, ours in zip(clips, network(clips), strict=True):
         codes = plain.encode(torch.from_numpy(clip)[None, None], bandwidth=6.0).audio_codes
         np.testing.assert_array_equal(ours, codes[0, 0])
 

@@ -12,13 +12,18 @@ from voxmill.steps.model import ModelStep, Precision, Samples, named, require_to
 
 DEFAULT_ENCODEC = "facebook/encodec_24khz"
 CODEBOOKS, LARGEST_CODE = 8, 1023
-_RATE, _BATCH_SECONDS = 24000, 30
+_RATE, _BATCH_SECONDS = 24000, 160
 _SHAPE = {"model_type": "encodec", "sampling_rate": _RATE, "audio_channels": 1, "normalize": False}
 _SHAPE |= {
     "codebook_size": LARGEST_CODE + 1,
     "use_causal_conv": True,
     "pad_mode": "reflect",
     "norm_type": "weight_norm",
+    "upsampling_ratios": [8, 5, 4, 2],
+    "num_residual_layers": 1,
+    "num_lstm_layers": 2,
+    "use_conv_shortcut": True,
+    "chunk_length_s": None,
 }
 
 
@@ -34,7 +39,7 @@ class EncodecCodes(ModelStep):
 
     @classmethod
     def of(cls, name: str, precision: Precision) -> Self:
-        require_torch("EnCodec", "transformers")
+        require_torch("EnCodec", "safetensors")
         weights = Model.folder("--encodec", name)
         weights.config("--encodec", "EnCodec at 24 kHz", _SHAPE)
         return cls(Samples(SincFormat(_RATE, left=True)), weights, precision)
@@ -43,8 +48,8 @@ class EncodecCodes(ModelStep):
         from voxmill.models.networks.encodec import Encodec
         from voxmill.models.networks.runtime import Batched
 
-        folder = self.weights.unchanged()[0].parent
-        return Batched(lambda dtype: Encodec(folder, dtype), self.precision, _BATCH_SECONDS * _RATE)
+        stored = self.weights.unchanged()[0]
+        return Batched(lambda dtype: Encodec(stored, dtype), self.precision, _BATCH_SECONDS * _RATE)
 
     def compute_batch(self, batch: Sequence[Inputs]) -> list[Arrays | ClipError]:
         return named("codes", self.model([each.results["audio"]["samples"] for each in batch]))

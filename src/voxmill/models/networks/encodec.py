@@ -1,61 +1,105 @@
-"""EnCodec's encoder, by transformers, with padding that changes no clip's codes."""
+"""EnCodec's encoder at 24 kHz.
+
+Its convolutions widen a second of sound to 3 MB, so they take a block of one clip at a time, which
+stays near the processor's caches. Its LSTM reads 16 MB of weights for every step, however many
+clips take that step, so it takes the whole batch.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import torch
-import transformers
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
 
 from voxmill.dsp.arrays import Array, Floats
-from voxmill.models.networks.runtime import on_device, pretrained
+from voxmill.errors import SetupError
+from voxmill.models.networks.convolution import as_matrix, convolve
+from voxmill.models.networks.runtime import device, on_device
+from voxmill.models.networks.weights import read_weights
 
-_KILOBITS = 6.0
-_FEWEST_FRAMES = 10  # In a shorter clip, the reflection at its start could reach the padding.
+_STRIDES, _HOP = (2, 4, 5, 8), 320
+_CODEBOOKS = 8
+_CPU_BLOCK, _GPU_BLOCK = 64, 2048  # Frames.
+_CONTEXT = 2  # Frames. Before the LSTM, one looks 478 samples back.
 
 
 class Encodec:
     """24 kHz samples in; `[8, frames]` codes out."""
 
-    def __init__(self, folder: Path, dtype: torch.dtype) -> None:
-        model = pretrained(
-            transformers.EncodecModel,
-            folder,
-            dtype,
-            "encoder.",
-            "quantizer.layers.0.codebook.embed",
-        )
-        self._layers, self._quantizer = model.encoder.layers, model.quantizer.float()
-        self._hop, self._dtype = int(model.config.hop_length), dtype
+    def __init__(self, weights: Path, dtype: torch.dtype) -> None:
+        self._dtype, stored = dtype, read_weights(weights)
+        try:
+            self._prepare(stored)
+        except KeyError as name:
+            raise SetupError(f"{weights} lacks {name}, so it is not a whole EnCodec.") from None
+
+    def _prepare(self, stored: dict[str, Tensor]) -> None:
+        def layer(name: object, stride: int = 1) -> _Causal:
+            parts = ("weight_g", "weight_v", "bias")
+            gain, direction, bias = (stored[f"encoder.layers.{name}.conv.{p}"] for p in parts)
+            kernel = direction * (gain / direction.norm(dim=(1, 2), keepdim=True))
+            return _Causal(kernel.to(device(), self._dtype), bias.to(device(), self._dtype), stride)
+
+        self._first, self._last = layer(0), layer(15)
+        self._stages = [
+            [layer(f"{3 * n + 1}.{part}") for part in ("block.1", "block.3", "shortcut")]
+            + [layer(3 * n + 3, stride)]
+            for n, stride in enumerate(_STRIDES)
+        ]
+        width = len(stored["encoder.layers.12.conv.bias"])
+        self._lstm = torch.nn.LSTM(width, width, 2)
+        names = self._lstm.state_dict()
+        self._lstm.load_state_dict({n: stored[f"encoder.layers.13.lstm.{n}"] for n in names})
+        self._lstm.to(device(), self._dtype)
+        books = (stored[f"quantizer.layers.{n}.codebook.embed"] for n in range(_CODEBOOKS))
+        self._codebooks = [book.to(device(), torch.float32) for book in books]
 
     def __call__(self, clips: Sequence[Floats]) -> list[Array | None]:
-        lengths = [len(samples) for samples in clips]
-        if len(clips) > 1 and min(lengths) < _FEWEST_FRAMES * self._hop:
-            return [self([samples])[0] for samples in clips]
-        x = on_device(clips[0], self._dtype)[None, None] if len(clips) == 1 else self._pad(clips)
-        for layer in self._layers:
-            # Every layer is causal, so only a stride's last step can see past a clip's end.
-            if (stride := layer.conv.stride[0] if hasattr(layer, "conv") else 1) > 1:
-                if len(clips) > 1:
-                    _reflect_ends(x, lengths, stride)
-                lengths = [-(-length // stride) for length in lengths]
-            x = layer(x)
-        codes = self._quantizer.encode(x.float(), _KILOBITS).to("cpu", torch.int16).numpy()
-        is_finite = x.isfinite().all(1).cpu()
-        return [
-            codes[:, row, :length].copy() if is_finite[row, :length].all() else None
-            for row, length in enumerate(lengths)
-        ]
+        heard = [self._hear(on_device(samples, self._dtype)) for samples in clips]
+        x = pad_sequence(heard)  # The LSTM is causal, so what follows a clip changes nothing.
+        x = functional.elu_(self._lstm(x)[0].add_(x))
+        return [self._codes(self._last(x[: len(own), row])) for row, own in enumerate(heard)]
 
-    def _pad(self, clips: Sequence[Floats]) -> Tensor:
-        size = -(-max(map(len, clips)) // self._hop) * self._hop
-        rows = [functional.pad(on_device(s, self._dtype), (0, size - len(s))) for s in clips]
-        return torch.stack(rows)[:, None]
+    def _hear(self, samples: Tensor) -> Tensor:
+        block, blocks = (_CPU_BLOCK if device().type == "cpu" else _GPU_BLOCK) * _HOP, []
+        for start in range(0, len(samples), block):
+            context = min(_CONTEXT, start // _HOP)
+            x = self._first(samples[start - context * _HOP : start + block, None])
+            for narrow, widen, shortcut, down in self._stages:
+                residual = widen(functional.elu_(narrow(functional.elu(x))))
+                x = down(functional.elu_(shortcut(x).add_(residual)))
+            blocks.append(x[context:])
+        return torch.cat(blocks)
+
+    def _codes(self, x: Tensor) -> Array | None:
+        if not x.isfinite().all():
+            return None
+        rest, codes = x.float(), []
+        for book in self._codebooks:
+            codes.append(torch.addmm(book.square().sum(1), rest, book.T, alpha=-2).argmin(1))
+            rest = rest - book[codes[-1]]
+        return torch.stack(codes).to("cpu", torch.int16).numpy()
 
 
-def _reflect_ends(x: Tensor, lengths: Sequence[int], stride: int) -> None:
-    """Fill each clip's last step as the model would if the clip were alone."""
-    for row, length in enumerate(lengths):
-        if extra := -length % stride:
-            x[row, :, length : length + extra] = x[row, :, length - 1 - extra : length - 1].flip(1)
+class _Causal:
+    """A convolution over `[time, channels]`, with its input mirrored at both ends."""
+
+    def __init__(self, kernel: Tensor, bias: Tensor, stride: int) -> None:
+        self._matrix, self._bias = as_matrix(kernel), bias
+        self._stride, self._before = stride, kernel.shape[2] - stride
+
+    def __call__(self, x: Tensor) -> Tensor:
+        out = x.new_empty(-(-len(x) // self._stride), len(self._bias))
+        padded = _mirrored(x, self._before, -len(x) % self._stride)
+        return convolve(padded, self._matrix, self._stride, out).add_(self._bias)
+
+
+def _mirrored(x: Tensor, before: int, after: int) -> Tensor:
+    """As EnCodec pads: what is too short to mirror is first lengthened with zeros."""
+    if not before:
+        return x
+    size = before + len(x) + after
+    x = functional.pad(x, (0, 0, 0, before + 1 - len(x))) if len(x) <= before else x
+    return torch.cat([x[1 : before + 1].flip(0), x, x[-after - 1 : -1].flip(0)])[:size]

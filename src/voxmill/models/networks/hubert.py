@@ -14,11 +14,11 @@ from torch.nn import functional
 
 from voxmill.dsp.arrays import Array, Floats
 from voxmill.errors import SetupError
+from voxmill.models.networks.convolution import as_matrix, convolve
 from voxmill.models.networks.positions import Positions
 from voxmill.models.networks.runtime import device, finite, on_device
+from voxmill.models.networks.weights import read_weights
 
-_OLD_NAMES = {"parametrizations.weight.original0": "weight_g"}
-_OLD_NAMES["parametrizations.weight.original1"] = "weight_v"
 # Frames that go through the convolutions together. Each is 128 kB wide at the first one.
 _CPU_BLOCK, _GPU_BLOCK = 150, 3000
 
@@ -33,7 +33,7 @@ class Hubert:
         self._epsilon: float = settings["layer_norm_eps"]
         self._shapes = list(zip(settings["conv_kernel"], settings["conv_stride"], strict=True))
         self._memory: dict[str, Tensor] = {}
-        stored = _read(weights)
+        stored = read_weights(weights, "hubert.")
         try:
             self._prepare(stored)
         except KeyError as name:
@@ -52,9 +52,8 @@ class Hubert:
             for n in ("conv.weight", "layer_norm.weight", "layer_norm.bias")
         )
         self._first = [tensor.squeeze().double() for tensor in first]
-        # As matrices over a few frames side by side: [taps * channels in, channels out].
         kernels = (stored[f"{front}.{n}.conv.weight"] for n in range(1, len(self._shapes)))
-        self._kernels = [placed(kernel.permute(2, 1, 0).flatten(0, 1)) for kernel in kernels]
+        self._kernels = [placed(as_matrix(kernel)) for kernel in kernels]
         parts = ["weight_g", "weight_v", "bias"]
         self._positions = Positions(*(stored[f"encoder.pos_conv_embed.conv.{p}"] for p in parts))
         names = [
@@ -99,15 +98,10 @@ class Hubert:
         return torch.cat(blocks)
 
     def _convolve(self, number: int, x: Tensor) -> Tensor:
-        """`x` is `[time, channels]`. Its frames, a stride at a time, are a matrix with no copy."""
         matrix, (taps, stride) = self._kernels[number], self._shapes[number + 1]
-        count, channels = (len(x) - taps) // stride + 1, x.shape[1]
-        y = self._scratch(f"convolved {number}", count, matrix.shape[1], self._dtype)
-        for tap in range(0, taps, stride):
-            part = matrix[tap * channels : (tap + stride) * channels]
-            frames = x[tap:].as_strided((count, len(part)), (stride * channels, 1))
-            y.addmm_(frames, part, beta=int(tap > 0))
-        return y
+        count = (len(x) - taps) // stride + 1
+        out = self._scratch(f"convolved {number}", count, matrix.shape[1], self._dtype)
+        return convolve(x, matrix, stride, out)
 
     def _normalised_first_layer(self, windows: Tensor) -> tuple[Tensor, Tensor]:
         """The layer is linear, so its mean and variance over the clip follow from the input's."""
@@ -152,18 +146,3 @@ class Hubert:
 def _gelu_(x: Tensor) -> Tensor:
     result: Tensor = torch.ops.aten.gelu_(x)
     return result
-
-
-def _read(path: Path) -> dict[str, Tensor]:
-    if path.name.endswith(".safetensors"):
-        from safetensors.torch import load_file
-
-        stored = load_file(path)
-    else:
-        stored = torch.load(path, map_location="cpu", weights_only=True)
-    named = {}
-    for name, tensor in stored.items():
-        for new, old in _OLD_NAMES.items():
-            name = name.replace(new, old)
-        named[name.removeprefix("hubert.")] = tensor
-    return named

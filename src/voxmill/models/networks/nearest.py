@@ -6,6 +6,7 @@ import torch
 
 from voxmill.dsp.arrays import Array
 from voxmill.models.codebook import Codebook
+from voxmill.models.networks.convolution import as_matrix
 from voxmill.models.networks.runtime import on_device
 
 
@@ -18,7 +19,7 @@ class Nearest:
         self._projection = None
         if codebook.projection:
             weight, bias = map(on_device, codebook.projection)
-            self._projection = bias, weight.permute(2, 1, 0).flatten(0, 1), weight.shape[2]
+            self._projection = bias, as_matrix(weight), weight.shape[2]
 
     def __call__(self, clips: Sequence[Array]) -> list[Array | None]:
         return [self._tokens(on_device(features)) for features in clips]
