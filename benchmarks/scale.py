@@ -43,7 +43,7 @@ def settle(paths):
 def make_codes(folder, size):
     from msgspec.json import encode
 
-    from voxmill.formats.fish_speech import Shard, encode_sentence
+    from voxmill.formats.fish_speech.writing import Shard, encode_sentence
 
     # The codes repeat, to be quick to make. Nothing in voxmill gains by that.
     rng, lines = np.random.default_rng(0), texts()

@@ -96,3 +96,11 @@ def test_after_a_kill_no_worker_lives_on_and_a_rerun_gives_the_same_data(song, t
         assert data_bytes(tmp_path / str(attempt)).items() <= expected.items()
         subprocess.run(command(str(attempt)), check=True)
         assert data_bytes(tmp_path / str(attempt)) == expected
+
+
+def test_corrections_that_lie_unused_are_pointed_out(song, tmp_path):
+    (tmp_path / "corrections.jsonl").write_text('{"voxmill_corrections": 1}\n')
+    check = ["check", "manifest", song.raw, "--no-quality"]
+    assert "--corrections corrections.jsonl" in voxmill(*check, cwd=tmp_path).stderr
+    given = voxmill(*check, "--corrections", "corrections.jsonl", cwd=tmp_path)
+    assert "--corrections" not in given.stderr

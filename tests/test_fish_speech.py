@@ -13,8 +13,8 @@ from speech import make
 from voxmill.compat import fish_speech as compat
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.split import assign_splits
-from voxmill.formats import fish_speech as protos
-from voxmill.targets.fish_speech import clean
+from voxmill.formats.fish_speech import writing as protos
+from voxmill.targets.fish_speech.rules import clean
 
 RNG = np.random.default_rng(0)
 

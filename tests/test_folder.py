@@ -5,7 +5,7 @@ import os
 import pytest
 
 from voxmill.errors import VoxmillError
-from voxmill.targets.folder import OutputFolder
+from voxmill.output.folder import OutputFolder
 
 REPORT = "voxmill-report.json"
 

@@ -15,7 +15,7 @@ from songs import EXAMPLE
 from speech import make
 from voxmill.errors import UsageError
 from voxmill.formats.dict_npy import dict_bytes
-from voxmill.formats.fish_speech import Shard, encode_sentence
+from voxmill.formats.fish_speech.writing import Shard, encode_sentence
 from voxmill.targets.finished.registry import FINISHED
 
 PAIR = {"a": ({}, ""), "b": ({}, "")}

@@ -12,7 +12,7 @@ import voxmill
 from speech import brief, make
 from voxmill.errors import UsageError, VoxmillError
 from voxmill.formats.codes import read_codes
-from voxmill.formats.fish_speech import Shard, encode_sentence
+from voxmill.formats.fish_speech.writing import Shard, encode_sentence
 from voxmill.formats.packed import PACKED, Packed
 from voxmill.formats.torch_file import tensor_bytes
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from spoken import model
 from voxmill.dsp.ctc.lattice import WILD
-from voxmill.text.sentences import is_said, join, sentence_ends, split_words
+from voxmill.text.sentences import is_wordlike, join, sentence_ends, split_words
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ def test_punctuation_stays_with_its_word(text, words):
 
 @given(st.text('ab1 \n.,"(—好。「ーก้\u3000', max_size=20))
 def test_joining_the_words_gives_the_text(text):
-    expected = " ".join(text.split()) if any(map(is_said, text)) else ""
+    expected = " ".join(text.split()) if any(map(is_wordlike, text)) else ""
     assert join(word.text for word in split_words(text)) == expected
 
 

@@ -158,7 +158,7 @@ def test_every_file_is_in_the_key_and_the_folder_is_not(sharded, tmp_path, patte
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("generation_config.json", "{}", "not a Whisper model's"),
+        ("generation_config.json", "{}", "another kind.*Name a Whisper model"),
         ("config.json", '{"model_type": "bert"}', "model_type is 'bert'"),
         ("vocab.json", None, "has no tokenizer.json or vocab.json"),
     ],

@@ -326,12 +326,11 @@ def test_diffsinger_takes_only_drops(song):
     assert ["timed labels" in own.message for own in report.warnings].count(True) == 1
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_file_from_notepad(talk, encoding):
+def test_a_file_from_notepad(talk):
     with talk.edit() as editor:
         editor.relabel(key(editor, "c0"), text="a")
     header, line = talk.file.read_text().replace('"a"', '"é"').replace("0.5", "1").splitlines()
-    talk.file.write_bytes(f"\r\n{header} \r\n\r\n{line}\r\n{line}".encode(encoding))
+    talk.file.write_bytes(f"\r\n{header} \r\n\r\n{line}\r\n{line}".encode("utf-8-sig"))
     talk.run()
     assert ("c0_00001000-00003000", 1, 3, "é") in talk.clips()
 

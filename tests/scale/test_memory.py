@@ -14,7 +14,7 @@ import pyarrow.parquet
 import pytest
 
 from voxmill.audio.span import Span, Stamp
-from voxmill.corpus import grouping, lookup, spool
+from voxmill.corpus import disk_sort, grouping, lookup, spool
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.entries import Entries, Entry
 from voxmill.corpus.ledger import Ledger
@@ -29,8 +29,8 @@ from voxmill.targets.registry import TARGETS
 @pytest.fixture(autouse=True)
 def small_buffers(monkeypatch):
     monkeypatch.setattr(spool, "IN_MEMORY", 2000)
-    monkeypatch.setattr(grouping, "_RUN", 512)
-    monkeypatch.setattr(grouping, "_BLOCK", 16)
+    monkeypatch.setattr(disk_sort, "_RUN", 512)
+    monkeypatch.setattr(disk_sort, "_PAGE", 16)
     monkeypatch.setattr(account, "_BATCH", 100)
 
 
@@ -89,7 +89,7 @@ def test_the_file_goes_with_the_last_view(monkeypatch):
     )
     view = Corpus.of(clips(100)).take([3])
     gc.collect()
-    assert view.column("id") == ["s3/3"]
+    assert list(view.stream("id")) == ["s3/3"]
     del view
     assert [file.closed for file in files] == [True]
 
@@ -137,7 +137,7 @@ def test_rows_are_sorted_and_grouped_as_lists_would_be():
     for own in (keys, keys[:1300], []):
         counts = Counter(own)
         in_order = sorted(range(len(own)), key=own.__getitem__)
-        assert grouping.sorted_rows(zip(own)).tolist() == in_order
+        assert disk_sort.sorted_rows(zip(own)).tolist() == in_order
         assert grouping.first_rows(own).tolist() == list(map(own.index, own))
         assert grouping.are_repeated(own).tolist() == [counts[key] > 1 for key in own]
 

@@ -10,12 +10,13 @@ import numpy as np
 import pytest
 
 import voxmill
+from voxmill.corpus import disk_map, disk_sort
 from voxmill.corpus.clip import Clip
-from voxmill.formats.fish_batches import read_many
-from voxmill.formats.fish_records import read_sentence_codes
-from voxmill.formats.fish_speech import Shard, encode_sentence
+from voxmill.formats.fish_speech.batches import read_many
+from voxmill.formats.fish_speech.reading import read_sentence_codes
+from voxmill.formats.fish_speech.writing import Shard, encode_sentence
 from voxmill.pipeline import shard_blocks
-from voxmill.sources import disk_map, disk_sort, stems
+from voxmill.sources import stems
 from voxmill.sources.combine import reject_repeats
 from voxmill.sources.locate import Locator
 

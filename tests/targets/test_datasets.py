@@ -273,10 +273,10 @@ def test_embedded_audio_is_unpacked_once_and_the_manifest_outlives_it(tmp_path, 
     with monkeypatch.context() as patch:
         patch.delattr(AudioTable, "sounds")
         assert computed() == 0
-    os.truncate(next(cache.glob("unpacked/*/0.wav")), 100)
+    os.truncate(next(cache.glob("copies/*/0.wav")), 100)
     assert computed() == 0
     write(2, 1, 0)
     assert computed() == 1
     Pruning(cache).run(None, 0)
-    assert not list(cache.glob("unpacked/*"))
+    assert not list(cache.glob("copies/*"))
     assert heard(out) == {str(n): ("", sound(n).tobytes()) for n in range(3)}

@@ -192,3 +192,54 @@ def test_a_peak_over_full_scale_is_turned_down(container):
     assert encoded((every / 2**15).astype("f4")) == every.tolist()
     assert encoded(np.array([0.5, -2, 1], "f4")) == [8192, -32768, 16384]
     assert encoded(np.array([2, -0.5], "f4")) == [32767, -8192]
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.suffix in (".wav", ".csv", ".parquet"))
+    return {path: path.read_bytes() for path in files}
+
+
+@pytest.mark.parametrize("target", ["ljspeech", "huggingface"])
+def test_an_export_is_never_written_over_by_a_run_that_reads_it(tmp_path, target):
+    out = tmp_path / "out"
+    voxmill.prepare(target, corpus(tmp_path, [{"seconds": n} for n in (1, 2, 3)]), out=out)
+    before = contents(out)
+    with pytest.raises(voxmill.VoxmillError, match="among the sources"):
+        voxmill.prepare(target, out, out=out, min_seconds=1.5, sample_rate=8000, force=True)
+    assert contents(out) == before
+
+
+def test_an_edited_list_and_another_targets_are_replaced_only_by_force(tmp_path):
+    source, out = corpus(tmp_path, [{}, {}]), tmp_path / "out"
+    voxmill.prepare("ljspeech", source, out=out)
+    voxmill.prepare("ljspeech", source, out=out)
+    with pytest.raises(voxmill.VoxmillError, match="belongs to the ljspeech output"):
+        voxmill.prepare("piper", source, out=out)
+    (out / "metadata.csv").write_text("0|Mine.|Mine.\n")
+    with pytest.raises(voxmill.VoxmillError, match=r"metadata\.csv has been edited"):
+        voxmill.prepare("ljspeech", source, out=out)
+    assert (out / "metadata.csv").read_text() == "0|Mine.|Mine.\n"
+    assert voxmill.prepare("ljspeech", source, out=out, force=True).kept == 2
+
+
+def test_output_inside_the_source_is_not_read_back(tmp_path):
+    make(
+        tmp_path / "in",
+        {"a.wav": 1, "a.txt": "Yes.", "out/b.wav": 2, "out/b.txt": "No."},
+    )
+    for _ in range(2):
+        report = voxmill.prepare("piper", tmp_path / "in", out=tmp_path / "in/out")
+        assert (report.clips_in, report.kept) == (2, 2)
+    assert report.warnings.counts["output-skipped"] == 1
+
+
+def test_a_piper_export_is_known_for_one_whatever_its_texts(tmp_path):
+    rows = [{"speaker": "amy", "text": "1984"}, {"speaker": "bob", "text": "7"}]
+    voxmill.prepare("piper", corpus(tmp_path, rows), out=tmp_path / "out")
+    read = [{"speaker": c.speaker, "text": c.texts[0]} for c in voxmill.read(tmp_path / "out")]
+    assert read == rows
+
+
+def test_shards_as_a_source_get_the_reason_for_having_no_clips(tmp_path):
+    voxmill.prepare("webdataset", corpus(tmp_path, [{}]), out=tmp_path / "out")
+    assert "unread-archive" in voxmill.check("webdataset", tmp_path / "out").warnings.counts

@@ -201,7 +201,9 @@ def test_a_language_needs_only_its_own_packages(monkeypatch):
     assert Phonemize.of("gpt-sovits").environment() != before
     step.require("ja")
     step.require("ko")
-    with pytest.raises(VoxmillError, match=r"Mandarin needs rjieba.*`zh` extra.*pip install"):
+    with pytest.raises(
+        VoxmillError, match=r'Mandarin needs rjieba.*`zh` .*install "rjieba>=[.0-9]+"$'
+    ):
         step.require("zh")
 
 

@@ -1,6 +1,7 @@
 """Where a clip's sound is."""
 
 import os
+import time
 from pathlib import Path
 from typing import Self
 
@@ -19,6 +20,10 @@ class Stamp(msgspec.Struct, frozen=True):
     def of(cls, path: str | Path) -> Self:
         status = Path(path).stat()
         return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+    def is_settled(self) -> bool:
+        """FAT's clock ticks every 2 s, so a younger file could change and keep its stamp."""
+        return abs(time.time_ns() - self.modified_ns) > 2 * 10**9
 
 
 class Span(msgspec.Struct, frozen=True):

@@ -1,17 +1,8 @@
 """Hashes of files' content."""
 
-import hashlib
-import time
-from pathlib import Path
-
-import xxhash
-
 from voxmill.audio.span import Span
 from voxmill.cache.store import Store
-from voxmill.hashing import digest
-
-# FAT's clock ticks every 2 s. A younger file could change again and keep its stamp.
-_SETTLED_NS = 2 * 10**9
+from voxmill.hashing import digest, file_hash
 
 
 def file_digest(span: Span, cache: Store) -> bytes:
@@ -19,9 +10,7 @@ def file_digest(span: Span, cache: Store) -> bytes:
     key = digest(span.path, span.stamp)
     if known := cache.get("files", key):
         return known
-    settled = abs(time.time_ns() - span.stamp.modified_ns) > _SETTLED_NS
-    with Path(span.path).open("rb") as file:
-        content = hashlib.file_digest(file, xxhash.xxh3_128).digest()
+    settled, content = span.stamp.is_settled(), file_hash(span.path)
     span.require_unchanged()
     if settled:
         cache.put("files", key, content)

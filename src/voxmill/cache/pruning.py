@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from voxmill.cache import files, shards, survey, unpacked
+from voxmill.cache import copies, files, shards, survey
 from voxmill.cache.catalogue import Catalogue
 from voxmill.cache.compaction import Compaction
 from voxmill.cache.index import size_of
@@ -54,7 +54,7 @@ class Pruning:
                 for path, stat in stats.items()
                 if path.stem in counts
             ]
-        for folder, size in unpacked.sizes(self.cache).items():
+        for folder, size in copies.sizes(self.cache).items():
             with suppress(OSError):  # Another prune has taken it.
                 held.append((folder.stat().st_mtime, folder, size, size))
         total, now = sum(indexed for *_, indexed in held), time.time()
@@ -104,7 +104,7 @@ class Pruning:
 
     def _remove(self, path: Path, size: int, reason: str) -> None:
         self._dealt_with.add(path)
-        if self.dry_run or (unpacked.remove if path.is_dir() else files.remove)(path):
+        if self.dry_run or (copies.remove if path.is_dir() else files.remove)(path):
             self.removed[reason] += 1
             self.removed_bytes[reason] += size
         else:

@@ -35,9 +35,17 @@ def write_shard(path: Path, values: Mapping[bytes, bytes], used_ns: int | None =
     import pyarrow as pa
 
     sealed = [xxh3_64_digest(key + value) + value for key, value in values.items()]
+    bounds = np.cumsum([0, *map(len, sealed)], dtype="<i8")
+
+    def column(name: str, *buffers: object) -> Any:
+        """Not from a list: pyarrow imports pandas to look at one, which can take a second."""
+        kind = _schema().field(name).type
+        return pa.Array.from_buffers(kind, len(values), [None, *map(pa.py_buffer, buffers)])
+
+    columns = [column("key", b"".join(values)), column("value", bounds, b"".join(sealed))]
     sink = pa.BufferOutputStream()
     with pa.ipc.new_file(sink, _schema()) as writer:
-        writer.write(pa.record_batch([list(values), sealed], _schema()))
+        writer.write(pa.record_batch(columns, schema=_schema()))
     content = sink.getvalue()
     with files.publishing(path) as file:
         file.write(content)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from voxmill.cache import files, shards, unpacked
+from voxmill.cache import copies, files, shards
 from voxmill.cache.catalogue import Catalogue, open_index
 from voxmill.cache.index import DamagedIndexError
 from voxmill.cache.store import FORMAT
@@ -40,8 +40,8 @@ def holdings(cache: Path) -> dict[str, Holding]:
             size = sum(stat.st_size for stat in (stats | indexes).values())
             entries = sum(read_catalogue(shelf).counts().values())
             found[shelf.name] = Holding(entries, len(stats), size)
-    if sizes := unpacked.sizes(cache):
-        found[unpacked.UNPACKED] = Holding(len(sizes), 0, sum(sizes.values()))
+    if sizes := copies.sizes(cache):
+        found[copies.COPIES] = Holding(len(sizes), 0, sum(sizes.values()))
     return found
 
 

@@ -1,20 +1,14 @@
 """Audio that a source holds inside its own files, unpacked once so that each clip is a file."""
 
 import os
-import re
-import shutil
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import filelock
 
 from voxmill.audio.span import Stamp
-from voxmill.cache import files
-from voxmill.cache.store import default_folder
-from voxmill.hashing import digest
+from voxmill.cache import copies, files
 
-UNPACKED = "unpacked"
 _LIST = ".list"  # A line of size and name for each row. It is written last.
 
 
@@ -22,7 +16,7 @@ def unpack(
     cache: Path | None, archive: Path, rows: Callable[[], Iterable[tuple[str, bytes]]]
 ) -> Iterator[Path | None]:
     """Each row's file, if it has content. `rows` gives names and contents, if any is missing."""
-    folder = root(cache) / digest(str(archive.resolve()), Stamp.of(archive)).hex()
+    folder = copies.folder_for(cache, str(archive.resolve()), Stamp.of(archive))
     if not _is_whole(folder):
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -31,29 +25,8 @@ def unpack(
                 if not _is_whole(folder):
                     _fill(folder, rows())
         except OSError as error:
-            raise files.unwritable(root(cache), error) from error
-    with suppress(OSError):
-        os.utime(folder)  # For `prune`, which goes by the last use.
+            raise files.unwritable(copies.root(cache), error) from error
     return (folder / name if size else None for size, name in _listed(folder))
-
-
-def root(cache: Path | None) -> Path:
-    return (cache or default_folder()).resolve() / UNPACKED
-
-
-def sizes(cache: Path) -> dict[Path, int]:
-    """The bytes of each archive's folder."""
-    found = {}
-    for folder in root(cache).glob("*"):
-        if re.fullmatch("[0-9a-f]{32}", folder.name):
-            with suppress(OSError), os.scandir(folder) as entries:  # Another prune has taken it.
-                found[folder] = sum(entry.stat().st_size for entry in entries)
-    return found
-
-
-def remove(folder: Path) -> bool:
-    shutil.rmtree(folder, ignore_errors=True)
-    return not folder.exists()
 
 
 def _fill(folder: Path, rows: Iterable[tuple[str, bytes]]) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from voxmill.errors import UsageError
-from voxmill.report.units import parse_age, parse_size, show_size
+from voxmill.report.units import counted, parse_age, parse_size, show_size
 
 _Folder = Annotated[
     Path | None, typer.Option(help="The cache folder [default: VOXMILL_CACHE, or your own].")
@@ -52,7 +52,7 @@ def verify(cache: _Folder = None) -> None:
         if damage:
             damaged += 1
             typer.echo(f"{path}: {damage}.")
-    typer.echo(f"Checked {_files(checked)} in {folder}: {damaged or 'none'} damaged.")
+    typer.echo(f"Checked {counted(checked, 'file')} in {folder}: {damaged or 'none'} damaged.")
     if damaged:
         typer.echo("`voxmill cache prune` removes what is damaged and keeps the rest.")
         raise typer.Exit(1)
@@ -79,12 +79,14 @@ def prune(
     removed, wrote = ("Would remove", "Would write") if dry_run else ("Removed", "Wrote")
     for reason, count in pruning.removed.items():
         freed = show_size(pruning.removed_bytes[reason])
-        typer.echo(f"{removed} {_files(count)} ({freed}): {_REASONS[reason]}.")
+        typer.echo(f"{removed} {counted(count, 'file')} ({freed}): {_REASONS[reason]}.")
     if pruning.written:
-        typer.echo(f"{wrote} {_files(pruning.written)} in place of those compacted or damaged.")
+        typer.echo(
+            f"{wrote} {counted(pruning.written, 'file')} in place of those compacted or damaged."
+        )
     if pruning.stuck:
         typer.echo(
-            f"Could not remove {_files(len(pruning.stuck))}, such as {pruning.stuck[0]}. "
+            f"Could not remove {counted(len(pruning.stuck), 'file')}, such as {pruning.stuck[0]}. "
             "Prune again when no job is running, or check the folder's permissions."
         )
     elif not pruning.removed:
@@ -98,7 +100,3 @@ def _folder(given: Path | None) -> Path:
     if folder.is_file():
         raise UsageError(f"--cache: {folder} is a file. Name the cache's folder.")
     return folder.absolute()
-
-
-def _files(count: int) -> str:
-    return f"{count:,} file{'s' * (count != 1)}"

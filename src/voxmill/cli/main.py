@@ -4,7 +4,6 @@ import gc
 import importlib
 import os
 import sys
-from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 import typer
@@ -53,11 +52,11 @@ class _Compat(_LazyGroup):
     module = "voxmill.cli.compat"
 
 
-class _Review(TyperCommand):
+class _LazyCommand(TyperCommand):
     """Stands in the list of commands, and hands a call over to the real one."""
 
     def make_context(self, *arguments: Any, **named: Any) -> Any:
-        return _load("voxmill.cli.review", "review").make_context(*arguments, **named)
+        return _load(f"voxmill.cli.{self.name}", str(self.name)).make_context(*arguments, **named)
 
 
 app = typer.Typer(no_args_is_help=True, **PLAIN)
@@ -68,9 +67,11 @@ for _name, _group, _help in (
 ):
     app.add_typer(typer.Typer(), name=_name, cls=_group, help=_help, no_args_is_help=True)
 
-app.command("review", cls=_Review, help="Listen to clips and correct them in a browser.")(
-    lambda: None
-)
+for _name, _help in (
+    ("phonemize", "Turn lines of text into lines of phonemes."),
+    ("review", "Listen to clips and correct them in a browser."),
+):
+    app.command(_name, cls=_LazyCommand, help=_help)(lambda: None)
 
 _cache = typer.Typer(help="Look into the cache, check it, or make it smaller.", **PLAIN)
 for _command in (cache_commands.info, cache_commands.verify, cache_commands.prune):
@@ -93,27 +94,6 @@ def _root(
     ] = False,
 ) -> None:
     """Turn recordings and labels into training data for voice models."""
-
-
-@app.command()
-def phonemize(
-    scheme: Annotated[
-        str, typer.Option(help="gruut, arpabet, espeak, gpt-sovits or gpt-sovits-v1.")
-    ],
-    file: Annotated[Path | None, typer.Argument(help="Text [default: standard input].")] = None,
-    language: Annotated[str, typer.Option(help="Such as en, de or pt-BR.")] = "en",
-    lexicon: Annotated[Path | None, typer.Option(help="Pronunciations that come first.")] = None,
-    encoding: Annotated[str, typer.Option(help="The encoding of the text.")] = "utf-8-sig",
-    cache: Annotated[Path | None, typer.Option(help="The cache folder.")] = None,
-    workers: Annotated[int | None, typer.Option(help="Worker processes.")] = None,
-) -> None:
-    """Lines of text in, lines of phonemes out."""
-    from voxmill.cli import phonemize
-    from voxmill.options import ReadOptions, RunOptions
-    from voxmill.steps.phonemes import Phonemize
-
-    reading = ReadOptions(language=language, encoding=encoding)
-    phonemize.phonemize(file, Phonemize.of(scheme, lexicon), reading, RunOptions(cache, workers))
 
 
 def main() -> None:

@@ -2,27 +2,52 @@
 
 import io
 import sys
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated, Any
 
+import typer
+
+from voxmill.cli.flags import command_of, flags, parameter
 from voxmill.cli.terminal import show_entries
 from voxmill.corpus.ledger import Ledger
 from voxmill.errors import VoxmillError
 from voxmill.formats.text import lines_of, read_lines
-from voxmill.options import ReadOptions, RunOptions
+from voxmill.options import ReadOptions, RunOptions, take
 from voxmill.pipeline.phonemize import phonemize_lines
 from voxmill.sources.base import require_exists
 from voxmill.steps.phonemes import Phonemize
 
 
-def phonemize(file: Path | None, step: Phonemize, reading: ReadOptions, run: RunOptions) -> None:
+@dataclass(frozen=True)
+class _Options:
+    """Lines of text in, lines of phonemes out."""
+
+    scheme: Annotated[str, "gruut, arpabet, espeak, gpt-sovits or gpt-sovits-v1."]
+    language: Annotated[str, "Such as en, de or pt-BR."] = "en"
+    lexicon: Annotated[Path | None, "Pronunciations that come first."] = None
+
+
+def command(_name: str) -> Callable[..., None]:
+    parameters = [
+        parameter("file", Path | None, typer.Argument(help="Text [default: standard input].")),
+        *flags(_Options),
+        *flags(ReadOptions, RunOptions, only=["encoding", "cache", "workers"]),
+    ]
+    return command_of(_phonemize, parameters, _Options.__doc__)
+
+
+def _phonemize(options: dict[str, Any]) -> None:
     """Output is UTF-8 whatever the console's code page, few of which have IPA."""
-    encoding, ledger = reading.encoding, Ledger()
-    if file and str(file) != "-":
+    own, encoding = take(_Options, options), take(ReadOptions, options).encoding
+    step, run, ledger = Phonemize.of(own.scheme, own.lexicon), take(RunOptions, options), Ledger()
+    if (file := options.get("file")) and str(file) != "-":
         name, lines = str(file), read_lines(require_exists(file), encoding)
     else:
         stream = io.TextIOWrapper(sys.stdin.buffer, encoding, errors="surrogateescape")
         name, lines = "standard input", lines_of(stream, "Standard input", encoding)
-    for phonemes in phonemize_lines(lines, name, step, reading.language or "", run, ledger):
+    for phonemes in phonemize_lines(lines, name, step, own.language, run, ledger):
         sys.stdout.buffer.write(phonemes.encode() + b"\n")
     sys.stdout.buffer.flush()
     show_entries(ledger)

@@ -15,7 +15,7 @@ from voxmill.cli.terminal import progress_bars, show_lines
 from voxmill.corpus.ledger import Entry
 from voxmill.options import DeviceOptions, ReadOptions, RunOptions, take
 from voxmill.quality.options import CurationOptions
-from voxmill.reshape.options import SpeechOptions
+from voxmill.reshape.options import USUAL_CORRECTIONS, SpeechOptions
 from voxmill.review.loading import open_editor
 from voxmill.review.server import listen, serve
 
@@ -30,7 +30,7 @@ _MOST_STALE = 5
 @dataclass(frozen=True)
 class _ReviewOptions:
     sources: list[Path] = field(default_factory=list)
-    corrections: Annotated[Path, "Where changes are saved."] = Path("corrections.jsonl")
+    corrections: Annotated[Path, "Where changes are saved."] = USUAL_CORRECTIONS
     target: Annotated[str | None, "Flag what this trainer would drop, too."] = None
     port: Annotated[int, "The port on 127.0.0.1. 0 is any free one."] = 0
     browser: Annotated[bool, "Open the page in your browser."] = True

@@ -15,8 +15,9 @@ from voxmill.corpus.clip import Clip
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError
 from voxmill.formats import vall_e
-from voxmill.formats.fish_speech import Shard, encode_sentence
+from voxmill.formats.fish_speech.writing import Shard, encode_sentence
 from voxmill.options import take
+from voxmill.output.folder import OutputFolder
 from voxmill.pipeline.passes import Progress
 from voxmill.pipeline.prepare import run
 from voxmill.report.account import Report
@@ -25,8 +26,8 @@ from voxmill.sources.base import require_exists
 from voxmill.sources.combine import reject_repeats
 from voxmill.sources.folder import Folder
 from voxmill.targets.base import Item
-from voxmill.targets.fish_speech import CodesAndTexts, clean, grouped
-from voxmill.targets.folder import OutputFolder
+from voxmill.targets.faults import warn_of_strays
+from voxmill.targets.fish_speech.rules import CodesAndTexts, clean, grouped
 
 
 @dataclass(frozen=True)
@@ -75,9 +76,9 @@ class _Builder(CodesAndTexts):
 
     def arrange(self, corpus: Corpus) -> Corpus:
         # The original has no flag to choose a codec with, so the commonest it is.
-        codebooks = statistics.mode(each["codebooks"] for each in corpus.column("measured"))
+        codebooks = statistics.mode(each["codebooks"] for each in corpus.stream("measured"))
         corpus = self.of_one_codec(corpus, int(codebooks))
-        columns = map(corpus.column, ("dataset", "speaker", "codes"))
+        columns = map(corpus.stream, ("dataset", "speaker", "codes"))
         return corpus.take(grouped(list(map(self._group, *columns))))
 
     def write(self, items: Iterator[Item], folder: OutputFolder) -> Mapping[str, Any]:
@@ -96,7 +97,7 @@ class _Builder(CodesAndTexts):
                 shard.start_group(*(("folder", Path(key).name) if is_folder else ("filelist", key)))
                 for clip, results in own:
                     shard.add(encode_sentence(map(clean, clip.texts), results["codes"]["codes"]))
-        self.warn_of_strays(folder)
+        warn_of_strays(folder.strays("*.protos"), folder, self.ledger)
         return {"shards": len(names)}
 
     def _group(self, dataset: int, speaker: str, codes: str) -> tuple[int, str]:

@@ -15,6 +15,7 @@ from voxmill.formats.text import read_lines
 from voxmill.models.codebook import Codebook
 from voxmill.models.files import locate_file
 from voxmill.options import take
+from voxmill.output.folder import OutputFolder
 from voxmill.pipeline.passes import Progress
 from voxmill.pipeline.prepare import run
 from voxmill.report.account import Report
@@ -27,7 +28,6 @@ from voxmill.steps.base import Step
 from voxmill.steps.model import ModelStep, require_torch
 from voxmill.steps.stored_features import CheckFeatures, FreshTokens, StoredFeatures
 from voxmill.targets.base import Item, Target
-from voxmill.targets.folder import OutputFolder
 
 _HASHED = re.compile(r"(.*)-[0-9a-f]{12}\.wav")
 

@@ -14,6 +14,7 @@ from voxmill.errors import UsageError
 from voxmill.formats.dict_npy import dict_bytes
 from voxmill.formats.names import portable_stems
 from voxmill.options import take
+from voxmill.output.folder import OutputFolder
 from voxmill.pipeline.passes import Progress
 from voxmill.pipeline.prepare import run
 from voxmill.report.account import Report
@@ -22,7 +23,6 @@ from voxmill.sources.soundstorm import SPLITS, SoundStormTexts
 from voxmill.steps.base import Step
 from voxmill.steps.phonemes import Phonemize, phoneme_faults
 from voxmill.targets.base import Item, Request, Target
-from voxmill.targets.folder import OutputFolder
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class _Phones(Target):
                 yield replace(clip, dataset=number)
 
     def arrange(self, corpus: Corpus) -> Corpus:
-        keys = list(zip(corpus.column("dataset"), corpus.column("id"), strict=True))
+        keys = list(zip(corpus.stream("dataset"), corpus.stream("id"), strict=True))
         self._stems = {
             number: portable_stems([name for dataset, name in keys if dataset == number])
             for number in self._tables

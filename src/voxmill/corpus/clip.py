@@ -1,10 +1,13 @@
 """The clip: one training example, as its source describes it."""
 
+from typing import Self
+
 import msgspec
 import numpy as np
 
 from voxmill.audio.span import Span
 from voxmill.dsp.arrays import Floats
+from voxmill.errors import ClipError
 
 
 class Fault(msgspec.Struct, frozen=True):
@@ -16,6 +19,13 @@ class Fault(msgspec.Struct, frozen=True):
     """For people: the bad value, and the fix."""
     rejects: bool = True
     """False for a warning."""
+
+    @classmethod
+    def of(cls, verdict: ClipError) -> Self:
+        return cls(verdict.code, verdict.message)
+
+
+MISSING_AUDIO = Fault("missing-audio", "The clip has no audio. Add it.")
 
 
 class Curve(msgspec.Struct, frozen=True):
@@ -94,3 +104,7 @@ class Clip(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 def is_sound(clip: Clip) -> bool:
     """Whether nothing has rejected it so far."""
     return not (clip.faults and any(fault.rejects for fault in clip.faults))
+
+
+def with_faults(clip: Clip, *faults: Fault) -> Clip:
+    return msgspec.structs.replace(clip, faults=(*clip.faults, *faults))

@@ -1,22 +1,16 @@
-"""Grouping and sorting rows by their keys, without keeping an object for each."""
+"""Grouping rows by their keys, without keeping an object for each."""
 
-import heapq
-import pickle
-from array import array
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
-from itertools import count, islice, pairwise
-from operator import itemgetter
-from typing import Any, TypeVar
+from collections.abc import Hashable, Iterable
+from itertools import count
+from typing import TypeVar
 
 import numpy as np
 import xxhash
 
-from voxmill.corpus.spool import Spool
 from voxmill.dsp.arrays import Array
 
 _Key = TypeVar("_Key", bound=Hashable)
-_RUN, _BLOCK = 2**16, 256
 
 
 def numbered(keys: Iterable[_Key], first: Iterable[_Key] = ()) -> tuple[list[_Key], Array]:
@@ -60,21 +54,3 @@ def are_repeated(keys: Iterable[str]) -> Array:
     repeated: Array = firsts != np.arange(len(firsts), dtype=np.uint32)
     repeated[firsts[repeated]] = True
     return repeated
-
-
-def sorted_rows(keys: Iterable[tuple[Any, ...]]) -> Array:
-    """The rows in order of their keys, by merging sorted runs that wait in a spool."""
-    spool, runs = Spool(), list[Iterator[tuple[Any, ...]]]()
-    rows, end = ((*key, row) for row, key in enumerate(keys)), 0
-
-    def read(bounds: Iterable[int]) -> Iterator[tuple[Any, ...]]:
-        for start, stop in pairwise(bounds):
-            yield from pickle.loads(spool.read(start, stop))
-
-    while len(run := sorted(islice(rows, _RUN))) == _RUN:
-        bounds = array("q", [end])
-        for start in range(0, _RUN, _BLOCK):
-            bounds.append(end := spool.append(pickle.dumps(run[start : start + _BLOCK])))
-        runs.append(read(bounds))
-        run.clear()
-    return np.fromiter(map(itemgetter(-1), heapq.merge(*runs, run)), np.uint32)

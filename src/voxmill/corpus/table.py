@@ -56,10 +56,6 @@ class Corpus:
     def __iter__(self) -> Iterator[Clip]:
         return self.rows(Clip)
 
-    def column(self, name: str) -> list[Any]:
-        """One field of every clip, all in memory. For a large corpus there is `stream`."""
-        return list(self.stream(name))
-
     def stream(self, *names: str) -> "Column":
         """One field of every clip, or a tuple of several, which is cheaper than the clips."""
         return Column(self, _projection(names), attrgetter(*names))

@@ -10,7 +10,7 @@ import numpy as np
 from voxmill.dsp.arrays import Ints
 from voxmill.errors import ClipError
 from voxmill.formats import vall_e
-from voxmill.formats.fish_records import DamagedError, read_sentence_codes
+from voxmill.formats.fish_speech.reading import DamagedError, read_sentence_codes
 from voxmill.formats.text import FileError, read_bytes
 from voxmill.formats.torch_file import open_torch
 

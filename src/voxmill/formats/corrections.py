@@ -1,6 +1,5 @@
 """The corrections file: a line with its version, then a line of JSON for each corrected clip."""
 
-import codecs
 import math
 import os
 from collections.abc import Iterable
@@ -10,7 +9,7 @@ from typing import Annotated, TypeAlias
 
 import msgspec
 
-from voxmill.formats.text import FileError, read_bytes, read_text
+from voxmill.formats.text import FileError, read_text
 
 VERSION = 1
 _KEY = "voxmill_corrections"
@@ -70,8 +69,7 @@ def read_corrections(path: Path) -> list[tuple[int, Correction]]:
     """Each with the number of its line."""
     if not path.exists():
         raise FileError(f"--corrections: there is no {path}. `voxmill review` makes it.")
-    is_wide = read_bytes(path).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = read_text(path, "utf-16" if is_wide else None)  # Notepad's "Unicode".
+    text = read_text(path)
     lines = ((n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip())
     if first := next(lines, None):
         _require_header(path, first[1])

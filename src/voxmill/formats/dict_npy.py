@@ -23,10 +23,7 @@ def read_dict(path: Path) -> dict[Any, Any]:
         is_object = dtype.hasobject and not shape
         table = Unpickler(stream, _STAND_INS.get).load().state[-1][0] if is_object else None
     except ForeignNameError as name:
-        raise FileError(
-            f"{path} is refused: its pickle names {name}, and opening it could run code. "
-            "Save a plain dict of strings with np.save."
-        ) from None
+        raise FileError(f"{name.about(path)} Save a plain dict of strings with np.save.") from None
     except (tokenize.TokenError, *MALFORMED):
         table = None
     if not isinstance(table, dict):

@@ -15,6 +15,9 @@ MALFORMED = (
 class ForeignNameError(Exception):
     """The pickle names something that its format has no use for."""
 
+    def about(self, path: object) -> str:
+        return f"{path} is refused: its pickle names {self}, and opening it could run code."
+
 
 class Inert:
     """In place of a class or a function: it keeps what it is given, and does nothing."""

@@ -25,9 +25,7 @@ def read_centres(path: Path) -> Floats:
         if centres.ndim != 2 or centres.dtype.kind != "f" or not centres.size:
             raise ValueError("not a matrix")
     except ForeignNameError as name:
-        raise FileError(
-            f"{path} is refused: its pickle names {name}, and opening it could run code."
-        ) from None
+        raise FileError(name.about(path)) from None
     except MALFORMED:
         raise FileError(
             f"{path} is damaged, or is neither an uncompressed joblib file of a k-means model "

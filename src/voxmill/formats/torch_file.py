@@ -59,9 +59,7 @@ def open_torch(path: str | Path, *also: str) -> Iterator[Any]:
         with _Untagged(path) as file, zipfile.ZipFile(file) as archive:
             yield _load(archive, also)
     except ForeignNameError as name:
-        raise FileError(
-            f"{path} is refused: its pickle names {name}, and opening it could run code."
-        ) from None
+        raise FileError(name.about(path)) from None
     except (zipfile.BadZipFile, NotImplementedError, RuntimeError, *MALFORMED):
         raise FileError(f"{path} is damaged, or is not the kind of torch file expected.") from None
     except OSError as error:

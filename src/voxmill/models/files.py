@@ -1,23 +1,22 @@
 """From a hub name or a local path to a model's files, and the hash of what they hold."""
 
-import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import msgspec
-import xxhash
 
 from voxmill.audio.span import Stamp
 from voxmill.errors import SetupError, UsageError, VoxmillError
 from voxmill.extras import require
 from voxmill.formats.text import read_text
-from voxmill.hashing import digest
+from voxmill.hashing import digest, file_hash
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:/(.+))?", re.ASCII)
+_Kind = TypeVar("_Kind")
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 
 
@@ -41,10 +40,7 @@ class Model:
 
     def config(self, flag: str, kind: str, usual: Mapping[str, object], *needed: str) -> Any:
         """A folder's settings, which must be the `usual` ones wherever they are given."""
-        try:
-            config = msgspec.json.decode(read_text(self.paths[1]), type=dict[str, Any])
-        except msgspec.DecodeError as error:
-            raise UsageError(f"{flag}: {self.paths[1]} is damaged ({error}).") from None
+        config = read_settings(flag, self.paths[1], dict[str, Any])
         wrong = [name for name, value in usual.items() if config.get(name, value) != value]
         if wrong := wrong or [name for name in needed if not isinstance(config.get(name), int)]:
             raise UsageError(
@@ -60,6 +56,15 @@ class Model:
         return self.paths
 
 
+def read_settings(flag: str, path: Path, kind: type[_Kind], fix: str = "") -> _Kind:
+    """One of a model's JSON files."""
+    try:
+        return msgspec.json.decode(read_text(path), type=kind)
+    except msgspec.DecodeError as error:
+        message = f"{flag}: {path} is damaged, or is of another kind of model ({error}). {fix}"
+        raise UsageError(message.strip()) from None
+
+
 def locate_file(flag: str, name: str) -> Path:
     """A path, or `owner/repository/path` on the hub."""
     if Path(name).is_dir():
@@ -73,8 +78,7 @@ def content_hash(*paths: Path) -> bytes:
 
 @lru_cache(4096)
 def _hash(path: Path, _stamp: Stamp) -> bytes:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).digest()
+    return file_hash(path)
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ from typing import Self, TypeVar
 import msgspec
 
 from voxmill.errors import UsageError, VoxmillError
-from voxmill.formats.text import read_text
-from voxmill.models.files import Model, content_hash, locate_file
+from voxmill.models.files import Model, content_hash, locate_file, read_settings
 
 RATE, LONGEST_SECONDS = 16000, 30
 _FLAG, _GENERATION, _INDEX = "--asr", "generation_config.json", "model.safetensors.index.json"
@@ -98,10 +97,5 @@ def _find(name: str, *choices: str) -> Path | None:
 
 
 def _read(path: Path, kind: type[_Kind]) -> _Kind:
-    try:
-        return msgspec.json.decode(read_text(path), type=kind)
-    except msgspec.DecodeError as error:
-        raise UsageError(
-            f"{_FLAG}: {path} is damaged, or is not a Whisper model's ({error}). Name a Whisper "
-            "model in transformers' format, such as openai/whisper-small."
-        ) from None
+    fix = "Name a Whisper model in transformers' format, such as openai/whisper-small."
+    return read_settings(_FLAG, path, kind, fix)

@@ -14,6 +14,7 @@ from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError
 from voxmill.options import DeviceOptions, RunOptions, refuse_unknown, take
+from voxmill.output.folder import OutputFolder
 from voxmill.pipeline.forecast import Forecast
 from voxmill.pipeline.intake import Intake
 from voxmill.pipeline.opening import open_cache, open_executor
@@ -34,7 +35,6 @@ from voxmill.steps.aligner import Align
 from voxmill.steps.model import ModelStep
 from voxmill.targets.base import Request, Target
 from voxmill.targets.finished.base import Finished
-from voxmill.targets.folder import OutputFolder
 
 
 class Uncorrected(NamedTuple):

@@ -5,12 +5,13 @@ from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Protocol, Self
+from typing import Self
 
 from voxmill.models import device
 from voxmill.options import DeviceOptions
 from voxmill.pipeline.jobs import Job, Pace, Results
-from voxmill.pipeline.pool import ProcessPool, with_threads
+from voxmill.pipeline.pool import Pool
+from voxmill.pipeline.processes import ProcessPool, with_threads
 from voxmill.pipeline.readers import Readers
 from voxmill.steps.base import Step, dependencies
 from voxmill.steps.model import ModelStep
@@ -20,23 +21,6 @@ _MODEL_TASKS = 3  # Per worker: one being decoded, one in the model and one bein
 _DECODED_TOGETHER = 8
 # A task should take a few seconds, which is all that a kill loses, yet fill a quick GPU.
 _TASK_SECONDS, _LEAST_AUDIO, _MOST_AUDIO = 4.0, 30.0, 600.0
-
-
-class Pool(Protocol):
-    """Workers of one kind. Leaving it stops them, and ends every call that waits for one."""
-
-    workers: int
-
-    def __enter__(self) -> Self: ...
-
-    def __exit__(self, *_: object) -> None: ...
-
-    def submit(self, jobs: list[Job]) -> Future[list[Results]]: ...
-
-    def submit_timed(self, jobs: list[Job]) -> Future[tuple[list[Results], float]]:
-        """Also gives the seconds that they took, less any wait for a worker."""
-
-    def load(self, steps: Sequence[ModelStep]) -> None: ...
 
 
 class Workers:

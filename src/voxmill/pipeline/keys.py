@@ -6,7 +6,7 @@ from voxmill.audio import DECODING_VERSION
 from voxmill.audio.span import Span
 from voxmill.cache.digests import file_digest
 from voxmill.cache.store import Store
-from voxmill.corpus.clip import Clip
+from voxmill.corpus.clip import MISSING_AUDIO, Clip
 from voxmill.errors import ClipError
 from voxmill.hashing import digest
 from voxmill.steps.base import Step, dependencies, settings
@@ -30,7 +30,7 @@ class Keys:
         audio = None
         if hears:
             if (span := clip.audio) is None:
-                raise ClipError("missing-audio", "The clip has no audio. Add it.")
+                raise ClipError(MISSING_AUDIO.code, MISSING_AUDIO.message)
             gain = [span.gain] * (span.gain != 1)
             content = self._file_digest(span.path, span.stamp)
             audio = content, span.start, span.duration, span.channel, *gain

@@ -11,7 +11,7 @@ from voxmill.pipeline.cluster.connection import connected
 from voxmill.pipeline.cluster.nodes import live_nodes
 from voxmill.pipeline.devices import LocalWorkers
 from voxmill.pipeline.jobs import Executor
-from voxmill.pipeline.pool import available_cores
+from voxmill.pipeline.processes import available_cores
 from voxmill.pipeline.runner import Runner
 
 

@@ -13,7 +13,7 @@ from voxmill.audio.span import Span
 from voxmill.audio.stream import StreamFormat
 from voxmill.corpus.chance import uniform
 from voxmill.pipeline.jobs import Job
-from voxmill.pipeline.pool import ProcessPool, with_threads
+from voxmill.pipeline.processes import ProcessPool, with_threads
 
 _SEEKABLE = (".wav", ".flac")
 _NEAR_THE_START = 10.0  # Seconds. Up to here, decoding twice costs less than the detour.

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from voxmill.corpus.clip import Clip, Fault, is_sound
+from voxmill.corpus.clip import Clip, Fault, is_sound, with_faults
 from voxmill.corpus.table import Corpus
 from voxmill.dsp.arrays import Array
 from voxmill.dsp.pauses import speech_between
@@ -19,7 +19,7 @@ from voxmill.reshape.alignment import align_transcript
 from voxmill.reshape.chapters import chapter_pieces
 from voxmill.reshape.cues import cue_pieces
 from voxmill.reshape.options import SpeechOptions
-from voxmill.reshape.pieces import NO_SPEECH, Lengths, cut_pieces, with_faults
+from voxmill.reshape.pieces import NO_SPEECH, Lengths, cut_pieces
 from voxmill.reshape.unwritten import unwritten_pieces
 from voxmill.sources.combine import reject_repeats
 from voxmill.steps.aligner import DEFAULT_ALIGNER, Emissions
@@ -123,7 +123,7 @@ class Reshaping:
             try:
                 yield from self._chapter(clip, lengths, passes)
             except ClipError as error:
-                yield with_faults(clip, Fault(error.code, error.message))
+                yield with_faults(clip, Fault.of(error))
 
     def _chapter(self, whole: Clip, lengths: Lengths, passes: Passes) -> list[Clip]:
         alone = Corpus.of([whole])

@@ -163,7 +163,7 @@ class Runner:
             try:
                 key = self._keys.of(step, clip)
             except ClipError as error:
-                waiting.faults.append(Fault(error.code, error.message))
+                waiting.faults.append(Fault.of(error))
                 continue
             except OSError as error:
                 if clip.audio is None:

@@ -4,23 +4,21 @@ import re
 from array import array
 from collections.abc import Iterator, Mapping
 
-import numpy as np
 from msgspec.structs import replace
 
-from voxmill.corpus.clip import Clip, Fault, is_sound
+from voxmill.corpus.clip import Clip, Fault, is_sound, with_faults
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError
 from voxmill.pipeline.passes import Passes
 from voxmill.pipeline.runner import Outcome
 from voxmill.quality import selection
 from voxmill.quality.conditioning import conditioned
-from voxmill.quality.duplicates import find_duplicates
+from voxmill.quality.copies import mark_copies
 from voxmill.quality.faults import quality_faults, text_faults
 from voxmill.quality.options import CurationOptions
 from voxmill.quality.rates import odd_rates, speaking_rate
 from voxmill.quality.where import failing
 from voxmill.reshape.amending import DROPPED
-from voxmill.sources.disk_map import DiskMap
 from voxmill.steps.aligner import Align
 from voxmill.steps.base import Step, scalars
 from voxmill.steps.dnsmos import Dnsmos
@@ -78,7 +76,7 @@ class Screening:
         if options.where:
             kept = self._apply(kept, failing(kept, options.where))
         if self._has_heard and is_whole:
-            kept = self._mark_copies(kept, passes)
+            kept = self._apply(*mark_copies(kept, passes.compute, dedupe=options.dedupe))
         if options.best_minutes is not None and is_whole:
             worse, lost = selection.beyond_best(kept, options.best_minutes, self._target.symbols)
             kept = self._apply(kept, worse)
@@ -146,32 +144,6 @@ class Screening:
             faults += map(options.escalated, text_faults(clip))
         return replace(clip, faults=tuple(faults)) if faults else clip
 
-    def _mark_copies(self, corpus: Corpus, passes: Passes) -> Corpus:
-        is_heard = ("loudness" in measured for measured in corpus.stream("measured"))
-        heard = np.flatnonzero(np.fromiter(is_heard, bool))
-        # Of each row that has copies: the take, and the id of the best copy if that is another.
-        copies, has_copies = DiskMap[int, tuple[str, str | None]](), np.zeros(len(corpus), bool)
-        for group in find_duplicates(corpus.take(heard), passes.compute):
-            has_copies[rows := heard[group]] = True
-            clips = corpus.take(rows)
-            take = min(clips.stream("id"))
-            place, best = min(enumerate(clips), key=lambda each: selection.copy_rank(each[1]))
-            copies.update((int(row), (take, best.id)) for row in rows)
-            copies[int(rows[place])] = take, None
-        if not has_copies.any():
-            return corpus
-        corpus = Corpus.of(
-            replace(clip, take=copies[row][0] if has_copies[row] else "")
-            for row, clip in enumerate(corpus)
-        )
-        fix = "" if self._options.dedupe else " Delete one, or use --dedupe."
-        faults = (
-            (row, Fault("duplicate", f"It is the same take as {other}.{fix}", self._options.dedupe))
-            for row in map(int, np.flatnonzero(has_copies))
-            if (other := copies[row][1]) is not None
-        )
-        return self._apply(corpus, faults)
-
     def _apply(self, corpus: Corpus, faults: Iterator[tuple[int, Fault]]) -> Corpus:
         """Record a further fault of some rows, which come in order."""
 
@@ -182,6 +154,6 @@ class Screening:
                     continue
                 fault, due = self._options.escalated(due[1]), next(faults, None)
                 if self._ledger.judge(clip, [fault]):
-                    yield replace(clip, faults=(*clip.faults, fault))
+                    yield with_faults(clip, fault)
 
         return Corpus.of(staying(first)) if (first := next(faults, None)) else corpus

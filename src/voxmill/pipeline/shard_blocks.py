@@ -4,7 +4,6 @@ One such clip costs less than a look-up in the cache, so it is a block's checks 
 """
 
 import os
-import time
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
@@ -13,7 +12,7 @@ import numpy as np
 from voxmill.audio.span import Stamp
 from voxmill.cache.store import Store
 from voxmill.dsp.arrays import Ints
-from voxmill.formats.fish_batches import read_many
+from voxmill.formats.fish_speech.batches import read_many
 from voxmill.hashing import digest
 from voxmill.pipeline.jobs import Result, run_here
 from voxmill.steps.base import Step
@@ -23,7 +22,6 @@ BLOCK = 2048
 STEPS = (StoredCodes(), CheckCodes())
 _KIND = "shard-checks"
 _DECODED_TOGETHER = 256
-_SETTLED_NS = 2 * 10**9  # FAT's clock ticks every 2 s. A younger file could change unseen.
 _UNKNOWN = 0, 0, 0
 
 _Places = Sequence[tuple[str, int]]
@@ -64,7 +62,7 @@ def _key(step: Step, places: _Places) -> bytes | None:
     """None unless every shard's stamp stands for its content."""
     try:
         stamps = {path: Stamp.of(path) for path in {path for path, _ in places}}
-        if any(abs(time.time_ns() - own.modified_ns) <= _SETTLED_NS for own in stamps.values()):
+        if not all(map(Stamp.is_settled, stamps.values())):
             return None
         here = "" if all(map(os.path.isabs, stamps)) else os.getcwd()  # noqa: PTH109
         return digest(step.name, step.version, here, stamps, places)

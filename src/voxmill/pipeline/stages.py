@@ -8,6 +8,8 @@ from voxmill.corpus.table import Corpus
 from voxmill.errors import VoxmillError
 from voxmill.formats.names import find_clashes, portable_name
 from voxmill.formats.textgrid import textgrid_bytes
+from voxmill.output.folder import OutputFolder
+from voxmill.pipeline.inputs import files_read
 from voxmill.pipeline.passes import Passes
 from voxmill.pipeline.rereading import changed_codes
 from voxmill.pipeline.screening import Screening
@@ -16,7 +18,6 @@ from voxmill.report.account import Report, write_report
 from voxmill.report.page import render_page
 from voxmill.steps.aligner import Align, words_of
 from voxmill.targets.base import Item, Target
-from voxmill.targets.folder import OutputFolder
 
 
 class NothingWrittenError(VoxmillError):
@@ -47,6 +48,7 @@ class Stages:
 
     def write(self, folder: OutputFolder, *, strict: bool) -> Report:
         summary: Mapping[str, Any] = {}
+        folder.spare(files_read(self._everyone))
         try:
             self._require_usable(strict)
             self._kept = self._target.arrange(self._kept)

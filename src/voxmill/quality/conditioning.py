@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.clip import Clip, Fault, with_faults
 from voxmill.quality.options import CurationOptions
 
 _MARGIN_SECONDS = 0.1
@@ -24,5 +24,5 @@ def conditioned(clip: Clip, measured: Mapping[str, float], options: CurationOpti
         span = replace(span, gain=round(10 ** (min(wanted, room) / 20), 6))
         if (short := wanted - room) > 0.5:
             message = f"It stays {short:.1f} dB under --loudness, or its peak would clip."
-            clip = replace(clip, faults=(*clip.faults, Fault("level-lowered", message, False)))
+            clip = with_faults(clip, Fault("level-lowered", message, False))
     return replace(clip, audio=span)

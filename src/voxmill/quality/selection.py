@@ -7,14 +7,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TypeAlias
 
 from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.disk_sort import sorted_on_disk
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError
 from voxmill.quality.options import CurationOptions
-from voxmill.sources.disk_sort import sorted_on_disk
 
 _Ranked: TypeAlias = tuple[tuple[float, float, float, str], int]
 
-_LOSSLESS = (".wav", ".flac", ".aiff", ".aif")
 _REFERENCE_SECONDS = (3, 10)
 _MOST_REFERENCES = 1000
 
@@ -44,12 +43,6 @@ def rank(clip: Clip) -> tuple[float, float, float, str]:
     if any(fault.code == "text-mismatch" for fault in clip.faults):
         return math.inf, -measured.get("text_score", 0), 0, clip.id
     return warnings, -measured.get("dnsmos", 0), -measured.get("snr", 0), clip.id
-
-
-def copy_rank(clip: Clip) -> tuple[int, bool, float, str]:
-    """The likeliest original first. A codec removes noise, so less of that proves nothing."""
-    is_lossy = not (clip.audio and clip.audio.path.lower().endswith(_LOSSLESS))
-    return len(clip.faults), is_lossy, -round(clip.measured.get("bandwidth", 0), -3), clip.id
 
 
 def beyond_best(

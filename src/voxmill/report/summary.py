@@ -4,11 +4,10 @@ import itertools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from voxmill.corpus.entries import Entries
+from voxmill.corpus.entries import EXAMPLES, Entries
 from voxmill.report.account import Report
-from voxmill.report.units import show_size
+from voxmill.report.units import duration, show_size
 
-_EXAMPLES = 3  # Of each code.
 _RAREST = 5
 
 
@@ -34,10 +33,10 @@ def summarise(report: Report) -> Iterator[str]:
     if report.written:
         yield from _stages(report)
         splits = [
-            f"{name} {size['items']}{_duration(size.get('seconds'))}"
+            f"{name} {size['items']}{_lasting(size.get('seconds'))}"
             for name, size in report.summary.get("splits", {}).items()
         ]
-        length = _duration(report.summary.get("seconds"))
+        length = _lasting(report.summary.get("seconds"))
         items = f" Items: {', '.join(splits)}." if splits else ""
         yield f"Kept {report.kept} of {report.clips_in} clips{length}.{items} Report: {report.path}"
 
@@ -56,7 +55,7 @@ def _forecast(report: Report) -> Iterator[str]:
     yield from _stages(report)
     if report.path.name:
         yield f"Report: {report.path.with_suffix('.html')}"
-    elif len(report.rejected) + len(report.warnings) > _EXAMPLES:
+    elif len(report.rejected) + len(report.warnings) > EXAMPLES:
         yield "For the whole report, use --json, or --out DIR for a page to listen on."
 
 
@@ -68,7 +67,7 @@ def _projection(found: Mapping[str, Any], clips: int) -> Iterator[str]:
         yield "  Some are still to be sliced or transcribed, so their later steps are not counted."
     yield (
         f"Projected from a sample of {found['sampled']}, start-up and writing aside: "
-        f"{_length(found['seconds'])}, {show_size(found['cache_bytes'])} more in the cache, and "
+        f"{duration(found['seconds'])}, {show_size(found['cache_bytes'])} more in the cache, and "
         f"{show_size(found['output_bytes'])} of arrays in the output."
     )
 
@@ -93,11 +92,5 @@ def _coverage(kind: str, counts: Mapping[str, int]) -> str:
     return f"{kind.capitalize()}: {len(used)} of {len(counts)} used; rarest: {rarest}"
 
 
-def _duration(seconds: float | None) -> str:
-    return f" ({_length(seconds)})" if seconds else ""
-
-
-def _length(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.1f} s"
-    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"
+def _lasting(seconds: float | None) -> str:
+    return f" ({duration(seconds)})" if seconds else ""

@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from msgspec.structs import replace
 
-from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.clip import Clip, Fault, with_faults
 from voxmill.formats.corrections import Correction
 from voxmill.text.languages import normalise_language
 
@@ -34,9 +34,7 @@ def relabelled(clip: Clip, correction: Correction) -> Clip:
     if correction.text is not None:
         text = " ".join(correction.text.split())
         clip = without_text(clip)
-        clip = (
-            replace(clip, texts=(text,)) if text else replace(clip, faults=(*clip.faults, _EMPTY))
-        )
+        clip = replace(clip, texts=(text,)) if text else with_faults(clip, _EMPTY)
     if speaker := " ".join((correction.speaker or "").split()):
         clip = replace(clip, speaker=speaker, faults=_without(clip, {"lone-speaker"}))
     if language := normalise_language(correction.language or ""):

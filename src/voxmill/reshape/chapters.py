@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from voxmill.corpus.clip import Clip, Fault, Word
+from voxmill.corpus.clip import Clip, Fault, Word, with_faults
 from voxmill.dsp.arrays import Array
 from voxmill.dsp.pauses import FORCED_COST, GAP
 from voxmill.reshape.alignment import Alignment
-from voxmill.reshape.pieces import Lengths, with_faults
+from voxmill.reshape.pieces import Lengths
 from voxmill.reshape.runs import Said, run_pieces
 
 _SENTENCE_COST, _PHRASE_COST, _WORD_COST = -1.0, 2.0, 4.0

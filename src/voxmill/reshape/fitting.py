@@ -11,11 +11,10 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from msgspec.structs import replace
 
-from voxmill.corpus.clip import Clip
+from voxmill.corpus.clip import Clip, with_faults
 from voxmill.dsp.arrays import Array
 from voxmill.formats.corrections import Correction, Stretch
 from voxmill.reshape.amending import TEXT_CUT, is_timed, moved, relabelled, without_text
-from voxmill.reshape.pieces import with_faults
 
 SAME = 0.001
 """Times that are closer than this are one time."""

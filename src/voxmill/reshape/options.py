@@ -6,12 +6,12 @@ from typing import Annotated
 
 from voxmill.errors import UsageError
 from voxmill.steps.aligner import DEFAULT_ALIGNER
-from voxmill.steps.model import Precision
+from voxmill.steps.model import PrecisionOptions
 from voxmill.steps.whisper import DEFAULT_ASR
 
 
 @dataclass(frozen=True)
-class SpeechOptions:
+class SpeechOptions(PrecisionOptions):
     slice: Annotated[bool, "Cut recordings at pauses, into clips of the trainer's length."] = False
     transcribe: Annotated[bool, "Have Whisper write the text of clips that have none."] = False
     asr: Annotated[str | None, f"Whisper: a hub name or a folder [default: {DEFAULT_ASR}]."] = None
@@ -20,15 +20,15 @@ class SpeechOptions:
     ] = None
     verify_text: Annotated[bool, "Score how well each transcript fits its audio."] = False
     textgrids: Annotated[bool, "Write each clip's word times to textgrids/ too."] = False
-    precision: Annotated[Precision, "The models' arithmetic. The shorter ones are for GPUs."] = (
-        "float32"
-    )
 
     def __post_init__(self) -> None:
         if self.asr and not self.transcribe:
             raise UsageError("--asr needs --transcribe.")
         if self.aligner and not (self.slice or self.verify_text or self.textgrids):
             raise UsageError("--aligner needs --slice, --verify-text or --textgrids.")
+
+
+USUAL_CORRECTIONS = Path("corrections.jsonl")
 
 
 @dataclass(frozen=True)

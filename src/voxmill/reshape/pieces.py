@@ -74,10 +74,6 @@ def cut_pieces(whole: Clip, cuts: Cuts, lengths: Lengths | None) -> Iterator[Cli
         yield replace(piece(whole, start, end, *faults), measured={"speech_seconds": speech})
 
 
-def with_faults(clip: Clip, *faults: Fault) -> Clip:
-    return replace(clip, faults=(*clip.faults, *faults))
-
-
 def clock(seconds: float) -> str:
     """As a player shows it."""
     minutes, second = divmod(int(seconds), 60)

@@ -12,6 +12,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.disk_map import DiskMap
 from voxmill.corpus.entries import Entries
 from voxmill.corpus.ledger import ASKED_FOR, Ledger
 from voxmill.corpus.table import Corpus
@@ -25,7 +26,6 @@ from voxmill.report.page.worst import EVIDENCE
 from voxmill.review.draft import Draft
 from voxmill.review.editor import Editor
 from voxmill.sources.base import require_exists
-from voxmill.sources.disk_map import DiskMap
 
 _OF_COMPARING = frozenset({"odd-rate", *ASKED_FOR})
 

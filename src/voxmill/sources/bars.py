@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import ClassVar
 
-from msgspec.structs import replace
-
-from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.clip import Clip, Fault, with_faults
 from voxmill.corpus.ledger import Ledger
 from voxmill.formats import bars
+from voxmill.formats.output_records import owners
 from voxmill.formats.text import read_lines
 from voxmill.options import ReadOptions
 from voxmill.sources.base import Source
@@ -58,7 +57,7 @@ class _Bars(Source):
                 if record["text"].count("|") >= 3:
                     message = "Its text holds several bars. Delete any further columns or lines."
                     warning = Fault("extra-fields", message, rejects=False)
-                    clip = replace(clip, faults=(*clip.faults, warning))
+                    clip = with_faults(clip, warning)
                 yield clip
             else:
                 message = f"The line has {len(fields)} fields. Write it as {self.shape}"
@@ -113,6 +112,8 @@ def _named(name: str) -> dict[str, str]:
 
 
 def _layout(path: Path, sample: list[list[str]]) -> type[_Bars] | None:
+    if path.name.startswith("metadata") and "piper" in owners(path.parent):
+        return Piper if bars.usual_width(sample) > 2 else LjSpeech
     lists = sum(len(fields) >= 4 and bool(_LANGUAGE.fullmatch(fields[2])) for fields in sample)
     if path.suffix.lower() == ".list" or 2 * lists >= len(sample) > 0:
         return BarList

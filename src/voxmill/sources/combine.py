@@ -7,11 +7,11 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from voxmill.corpus.clip import Clip, Fault, is_sound
+from voxmill.corpus.disk_map import DiskMap
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.split import QUALIFIER
 from voxmill.corpus.table import Corpus
 from voxmill.sources.base import Source, distinct_names
-from voxmill.sources.disk_map import DiskMap
 from voxmill.text.languages import normalise_language
 
 _SEVERAL = -1

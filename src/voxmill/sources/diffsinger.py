@@ -85,7 +85,7 @@ class DiffSingerRaw(Source):
         try:
             return row.cells | self._segments.find(row.cells.get("name", ""))
         except ClipError as error:
-            faults.append(Fault(error.code, error.message))
+            faults.append(Fault.of(error))
             return row.cells
 
     def _clip(self, name: str, row: Row, first_line: int) -> Clip:
@@ -127,7 +127,7 @@ class DiffSingerRaw(Source):
                     timestep = cells.get(f"{name}_timestep", "")
                     fields["curves"][name] = labels.curve(name, cell, timestep)
             except ClipError as error:
-                faults.append(Fault(error.code, error.message))
+                faults.append(Fault.of(error))
         return fields
 
     def _find_audio(self, name: str, faults: list[Fault]) -> Span | None:

@@ -10,13 +10,15 @@ from msgspec.structs import replace
 
 from voxmill.audio.span import Span
 from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.disk_map import DiskMap
+from voxmill.corpus.disk_sort import sorted_on_disk
 from voxmill.corpus.ledger import Ledger
 from voxmill.errors import UsageError
 from voxmill.formats import vall_e
+from voxmill.formats.output_records import written_in
 from voxmill.formats.text import EncodingError, FileError, Line, read_text
 from voxmill.options import ReadOptions
 from voxmill.sources.base import Source, speaker_of
-from voxmill.sources.disk_sort import sorted_on_disk
 from voxmill.sources.librispeech import Chapter
 from voxmill.sources.listing import AUDIO, CODES, SUBTITLES, TEXTGRID
 from voxmill.sources.phones import read_phones
@@ -37,6 +39,8 @@ class Folder(Source):
         self._scanner = Scanner(self._asked)
         self._asked_texts = [ending for ending in self._asked if not ending.endswith(SUBTITLES)]
         self._unread: list[str] = []
+        self._archive = ""
+        self._written = DiskMap[str, bool]()
 
     @classmethod
     def recognises(cls, path: Path, options: ReadOptions) -> bool:
@@ -46,10 +50,13 @@ class Folder(Source):
 
     def clips(self, ledger: Ledger) -> Iterator[Clip]:
         top = self.path if self.path.is_dir() else self.path.parent
-        untranscribed = 0
+        untranscribed, clip = 0, None
         for clip in self._walk(top, "", (top.resolve(),), ledger):
             untranscribed += not (clip.texts or clip.cues or clip.phonemes or clip.faults)
             yield clip
+        if self._archive and not clip:
+            message = "No archive is read, and so no WebDataset shard. Unpack it, and name that."
+            ledger.warn("unread-archive", message, self._archive)
         if untranscribed and self._unread:
             message = (
                 f"{untranscribed} clips have no text, and these files were not read: "
@@ -62,7 +69,8 @@ class Folder(Source):
         self, folder: Path, prefix: str, trail: tuple[Path, ...], ledger: Ledger
     ) -> Iterator[Clip]:
         """`trail` holds the real paths from the top down to here, to stop a link that loops."""
-        scan, chapter = self._scanner.scan(folder, ledger), Chapter(trail[-1])
+        scan, chapter = self._scanner.scan(folder, ledger, self._written), Chapter(trail[-1])
+        self._archive = self._archive or scan.archive
         useless = list(chapter.read(scan.stems, self.options.encoding))
         if self.path.is_dir():
             yield from useless
@@ -84,7 +92,18 @@ class Folder(Source):
                 subtitles = self._subtitles(files) if scan.has_subtitles else {}
                 yield from self._clips(own_id, files, subtitles, voice, split, line_of)
             elif (real := (folder / name).resolve()) not in trail:
+                self._pass_over_output(folder / name, ledger)
                 yield from self._walk(folder / name, f"{prefix}{name}/", (*trail, real), ledger)
+
+    def _pass_over_output(self, folder: Path, ledger: Ledger) -> None:
+        """What voxmill wrote there was made of other clips, and most likely of these very ones."""
+        has_clips = False
+        for _, name in written_in(folder):
+            self._written[str(folder / name)] = True
+            has_clips |= name.endswith((*AUDIO, CODES, vall_e.CODES))
+        if has_clips:
+            message = "What voxmill wrote here was not read. To read it, name it as a source."
+            ledger.warn("output-skipped", message, folder)
 
     def _only_file(self, scan: Scan) -> Scan:
         """The named file, and those of its stem that go with it."""

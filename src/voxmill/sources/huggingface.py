@@ -8,16 +8,17 @@ from pathlib import Path
 
 from voxmill.cache.unpacked import unpack
 from voxmill.corpus.clip import Clip
+from voxmill.corpus.disk_map import DiskMap
 from voxmill.corpus.grouping import are_repeated
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.split import named_split, split_in_names
 from voxmill.errors import UsageError
 from voxmill.formats.huggingface import AudioTable
 from voxmill.formats.names import portable_name
+from voxmill.formats.output_records import owners
 from voxmill.formats.text import FileError
 from voxmill.options import ReadOptions
 from voxmill.sources.base import Source
-from voxmill.sources.disk_map import DiskMap
 from voxmill.sources.listing import AUDIO, CODES, loosely
 from voxmill.sources.locate import Locator, unwrap
 from voxmill.sources.records import ALIASES, bad_line, canonical, clip_of
@@ -37,7 +38,7 @@ class HuggingFace(Source):
                 # Among recordings, only a dataset's own tables count, and not an earlier export.
                 near = [*path.glob("metadata.parquet"), *path.glob("data/*.parquet")]
                 near += [own for own in path.glob("*.parquet") if split_in_names(own.name)]
-                return any(map(_may_have_audio, near)) and not (path / ".voxmill").exists()
+                return any(map(_may_have_audio, near)) and not owners(path)
         return any(map(_may_have_audio, _tables(path)))
 
     def clips(self, ledger: Ledger) -> Iterator[Clip]:

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from voxmill.corpus.clip import Clip
+from voxmill.corpus.disk_map import DiskMap
 from voxmill.corpus.ledger import Ledger
 from voxmill.formats.text import Line, keyed_lines
 from voxmill.options import ReadOptions
 from voxmill.sources.base import Source
-from voxmill.sources.disk_map import DiskMap
 from voxmill.sources.locate import Locator
 from voxmill.sources.records import bad_line, clip_of
 

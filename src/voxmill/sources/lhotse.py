@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from voxmill.corpus.clip import Clip
+from voxmill.corpus.disk_map import DiskMap
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.split import split_in_names
 from voxmill.errors import ClipError, UsageError
@@ -15,7 +16,6 @@ from voxmill.formats.lhotse import Channels, Cut, Recording, Supervision, kind_o
 from voxmill.formats.text import Line
 from voxmill.options import ReadOptions
 from voxmill.sources.base import Source
-from voxmill.sources.disk_map import DiskMap
 from voxmill.sources.locate import Locator
 from voxmill.sources.records import bad_line, clip_of
 

@@ -4,8 +4,8 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from voxmill.sources.disk_map import DiskMap
-from voxmill.sources.disk_sort import sorted_on_disk
+from voxmill.corpus.disk_map import DiskMap
+from voxmill.corpus.disk_sort import sorted_on_disk
 
 AUDIO = (
     *(".wav", ".flac", ".aiff", ".aif", ".opus", ".ogg", ".oga", ".m4a", ".mp3", ".aac", ".wma"),

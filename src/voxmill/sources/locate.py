@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from voxmill.audio.span import Span, Stamp
 from voxmill.corpus.clip import Fault
+from voxmill.corpus.disk_map import DiskMap
 from voxmill.formats import vall_e
-from voxmill.sources.disk_map import DiskMap
 from voxmill.sources.listing import AUDIO, CODES, SHARD, loosely
 
 # What Windows' "Copy as path" and its properties dialogue leave around a path.

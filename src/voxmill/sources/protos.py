@@ -6,7 +6,7 @@ from pathlib import Path
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.split import named_split
-from voxmill.formats.fish_records import DamagedError, read_sentences
+from voxmill.formats.fish_speech.reading import DamagedError, read_sentences
 from voxmill.options import ReadOptions
 from voxmill.sources.base import Source
 from voxmill.sources.listing import NOT_LISTS, SHARD

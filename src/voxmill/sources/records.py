@@ -108,7 +108,7 @@ def clip_of(record: Mapping[str, str], source: str, locator: Locator) -> Clip:
         row.start, row.duration, row.channel = _extent(record)
     except ClipError as error:
         clip = clip_of_row(row, source, locator)
-        return replace(clip, audio=None, faults=(*clip.faults, Fault(error.code, error.message)))
+        return replace(clip, audio=None, faults=(*clip.faults, Fault.of(error)))
     return clip_of_row(row, source, locator)
 
 

@@ -3,16 +3,16 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterator, MutableMapping, Sequence
+from collections.abc import Container, Iterator, MutableMapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
+from voxmill.corpus.disk_map import DiskMap
+from voxmill.corpus.disk_sort import sorted_on_disk
 from voxmill.corpus.ledger import Ledger
 from voxmill.formats import vall_e
 from voxmill.formats.corrections import is_corrections
-from voxmill.sources.disk_map import DiskMap
-from voxmill.sources.disk_sort import sorted_on_disk
 from voxmill.sources.librispeech import TRANSCRIPT
 from voxmill.sources.listing import AUDIO, CODES, SUBTITLES, TEXTGRID, loosely
 from voxmill.sources.subtitles import language_of, subtitle_endings
@@ -23,6 +23,7 @@ Files: TypeAlias = dict[str, str]
 
 _NOT_TRANSCRIPTS = re.compile(r"(readme|licen[cs]e|copying|notes?|dictionary)\b", re.IGNORECASE)
 _LISTS = (".csv", ".tsv", ".list", ".jsonl", ".scp")
+_ARCHIVES = (".tar", ".tgz", ".tar.gz", ".zip", ".7z", ".rar")
 _MOST_IN_MEMORY, _MOST_LISTS = 200_000, 100  # Files of one folder.
 _AUDIO = frozenset(AUDIO)
 _UNDECODED = re.compile("[\ud800-\udfff]")
@@ -34,6 +35,8 @@ class Scan:
     subfolders: list[str] = field(default_factory=list)
     lists: list[str] = field(default_factory=list)
     """The paths of files that may be sources in their own right."""
+    archive: str = ""
+    """The path of one, if there are any."""
     has_subtitles: bool = False
 
     def label_files(self) -> Iterator[str]:
@@ -54,7 +57,7 @@ class Scanner:
         compound = (ending for ending in self._endings if ending.count(".") > 1)
         self._compound = tuple(sorted(compound, key=len, reverse=True))
 
-    def scan(self, folder: Path, ledger: Ledger) -> Scan:
+    def scan(self, folder: Path, ledger: Ledger, skipped: Container[str]) -> Scan:
         found, start = Scan(), os.path.join(folder, "")  # noqa: PTH118 - as scandir spells paths
         with os.scandir(folder) as entries:
             listed = sorted_on_disk((entry.name, entry.is_dir()) for entry in entries)
@@ -66,7 +69,7 @@ class Scanner:
                     ledger.warn("bad-file-name", f"{name!a} is not UTF-8. Rename it.", folder)
                 elif is_folder:
                     found.subfolders += [name] * (not name.startswith((".", "__MACOSX")))
-                elif not name.startswith("._"):
+                elif not (name.startswith("._") or start + name in skipped):
                     self._add(found, name, start + name)
         if found.has_subtitles:
             _adopt_subtitles(found.stems)
@@ -84,6 +87,8 @@ class Scanner:
                 found.has_subtitles = True
         elif name.lower().endswith(_LISTS) and len(found.lists) < _MOST_LISTS:
             found.lists += [] if is_corrections(path) else [path]
+        elif name.lower().endswith(_ARCHIVES):
+            found.archive = found.archive or path
 
     def main_files(self, scan: Scan) -> Iterator[tuple[str, str]]:
         """The stems that are clips, each with the file that speaks for it.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.clip import Clip, Fault, with_faults
 from voxmill.formats.subtitles.cues import read_cues
 from voxmill.formats.text import EncodingError, FileError
 from voxmill.options import ReadOptions
@@ -57,7 +57,7 @@ def with_cues(clip: Clip, files: Mapping[str, str], options: ReadOptions) -> Cli
             fault = Fault("bad-encoding", str(error))
         except FileError as error:
             fault = Fault("bad-subtitles", str(error))
-    return replace(clip, faults=(*clip.faults, fault))
+    return with_faults(clip, fault)
 
 
 def _choose(languages: dict[str, str], wanted: str) -> str | None:

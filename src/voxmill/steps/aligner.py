@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import Any, Self
 
 import msgspec
@@ -18,8 +17,7 @@ from voxmill.dsp.ctc.lattice import Frames, best_few
 from voxmill.dsp.ctc.search import search
 from voxmill.dsp.ctc.viterbi import best_path
 from voxmill.errors import ClipError, UsageError
-from voxmill.formats.text import read_text
-from voxmill.models.files import Model
+from voxmill.models.files import Model, read_settings
 from voxmill.steps.base import Arrays, Inputs, Step
 from voxmill.steps.model import ModelStep, Precision, Samples, require_torch
 from voxmill.text.languages import normalise_language
@@ -59,9 +57,9 @@ class Emissions(ModelStep):
     def of(cls, name: str, precision: Precision) -> Self:
         require_torch("Alignment", "transformers")
         weights = Model.folder(_FLAG, name, ["vocab.json"], _PREPROCESSORS)
-        config = _read(weights.paths[1], dict[str, Any])
-        vocabulary = _read(weights.paths[2], dict[str, int | dict[str, int]])
-        sound = _read(weights.paths[3], _Preprocessor)
+        config = read_settings(_FLAG, weights.paths[1], dict[str, Any])
+        vocabulary = read_settings(_FLAG, weights.paths[2], dict[str, int | dict[str, int]])
+        sound = read_settings(_FLAG, weights.paths[3], _Preprocessor)
         sound = sound.feature_extractor or sound
         if not isinstance(strides := config.get("conv_stride"), list) or config.get("add_adapter"):
             raise UsageError(
@@ -158,13 +156,6 @@ def words_of(result: Arrays) -> list[Word]:
         return []
     texts = result["words"].tobytes().decode().split("\n")
     return [Word(text, *times) for text, times in zip(texts, result["times"].tolist(), strict=True)]
-
-
-def _read(path: Path, kind: Any) -> Any:
-    try:
-        return msgspec.json.decode(read_text(path), type=kind)
-    except msgspec.DecodeError as error:
-        raise UsageError(f"{_FLAG}: {path} is damaged ({error}).") from None
 
 
 def _letters(name: str, vocabulary: dict[str, Any]) -> dict[str, int]:

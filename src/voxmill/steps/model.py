@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from voxmill.audio.sound import AudioFormat
 from voxmill.dsp.arrays import Array
@@ -14,6 +14,13 @@ from voxmill.models.files import Model
 from voxmill.steps.base import Arrays, Inputs, Step
 
 Precision = Literal["float32", "float16", "bfloat16"]
+
+
+@dataclass(frozen=True)
+class PrecisionOptions:
+    precision: Annotated[
+        Precision, "The models' arithmetic. The shorter ones are for GPUs, and change some tokens."
+    ] = "float32"
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,11 @@ from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.table import Corpus
 from voxmill.options import ReadOptions
+from voxmill.output.folder import OutputFolder
 from voxmill.sources.registry import read_sources
 from voxmill.steps.base import Arrays, Compute, Step, scalars
 from voxmill.steps.model import ModelStep
 from voxmill.steps.probe import Probe
-from voxmill.targets.folder import OutputFolder
 
 Item: TypeAlias = tuple[Clip, Mapping[str, Arrays]]
 """A kept clip, and the results of its steps under the names that the target gave them."""

@@ -9,18 +9,18 @@ from typing import Annotated, Any
 
 import msgspec
 
-from voxmill.cache.unpacked import root
+from voxmill.cache.copies import root
 from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.disk_map import DiskMap
 from voxmill.corpus.ledger import Ledger
 from voxmill.errors import UsageError
 from voxmill.hashing import digest
-from voxmill.sources.disk_map import DiskMap
+from voxmill.output.folder import OutputFolder
 from voxmill.sources.jsonl import MANIFEST
 from voxmill.steps.base import Step
 from voxmill.steps.codes import CheckCodes
 from voxmill.steps.phonemes import Phonemize, phoneme_faults
 from voxmill.targets.base import Item, Request, Target
-from voxmill.targets.folder import OutputFolder
 
 _CHECK = {"codes": CheckCodes()}
 _LISTED_TOLERANCE = 0.1  # Seconds. Decoders disagree by a frame or two on a lossy file.
@@ -63,7 +63,7 @@ class Manifest(Target):
     def write(self, items: Iterator[Item], folder: OutputFolder) -> Mapping[str, Any]:
         seconds, speakers = 0.0, set()
         unpacked, copied = f"{root(self.request.cache)}{os.sep}", DiskMap[str, str]()
-        with folder.stage(MANIFEST).open("wb") as file:
+        with folder.stage(MANIFEST, editable=True).open("wb") as file:
             for clip, results in items:
                 entry = _entry(clip)
                 if clip.audio and clip.audio.path.startswith(unpacked):

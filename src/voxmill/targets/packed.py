@@ -18,6 +18,7 @@ from voxmill.formats import vall_e
 from voxmill.formats.packed import PACKED, Packed, PackedWriter
 from voxmill.formats.symbols import SYMBOLS, Symbols
 from voxmill.formats.text import FileError, read_text
+from voxmill.output.folder import OutputFolder
 from voxmill.steps.base import Arrays, Step
 from voxmill.steps.codes import CheckCodes, StoredCodes
 from voxmill.steps.encodec import CODEBOOKS, DEFAULT_ENCODEC, LARGEST_CODE, EncodecCodes
@@ -26,7 +27,6 @@ from voxmill.steps.phonemes import Phonemize, phoneme_faults
 from voxmill.steps.probe import LeftProbe
 from voxmill.targets.base import Item, Request, Target
 from voxmill.targets.codebooks import of_one_codec
-from voxmill.targets.folder import OutputFolder
 from voxmill.targets.transcribed import TranscribedOptions
 from voxmill.text.base import SCHEMES
 

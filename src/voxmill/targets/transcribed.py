@@ -8,31 +8,19 @@ from typing import Annotated
 
 from msgspec.structs import replace
 
-from voxmill.corpus.clip import Clip, Fault, is_sound
+from voxmill.corpus.clip import MISSING_AUDIO, Clip, Fault, is_sound
 from voxmill.corpus.table import Corpus
 from voxmill.steps.base import Arrays, Step
 from voxmill.steps.bridged import TrainerPhones
-from voxmill.steps.model import Precision
+from voxmill.steps.model import PrecisionOptions
 from voxmill.steps.phonemes import Phonemize, phoneme_faults
 from voxmill.targets.base import Target
-
-CUT_IT = "Cut it, as --slice does."
-MISSING_TEXT = "It has no transcript. Add one, use --transcribe, or see --text-extension."
+from voxmill.targets.faults import MISSING_TEXT
 
 
 @dataclass(frozen=True)
-class TranscribedOptions:
+class TranscribedOptions(PrecisionOptions):
     lexicon: Annotated[Path | None, "Pronunciations that come first."] = None
-    precision: Annotated[
-        Precision, "The models' arithmetic. The shorter ones are for GPUs, and change some tokens."
-    ] = "float32"
-
-
-def mended(clip: Clip, text: str, changes: Sequence[str]) -> Clip:
-    message = f"It is read as {text[:200]!r}: {'; '.join(changes)}."
-    warnings = [Fault("text-mended", message, rejects=False)] * bool(changes)
-    as_written = clip.texts[0] * (text != clip.texts[0])
-    return replace(clip, texts=(text,), as_written=as_written, faults=(*clip.faults, *warnings))
 
 
 class Transcribed(Target):
@@ -60,9 +48,9 @@ class Transcribed(Target):
         if not is_sound(clip):
             return
         if not clip.audio:
-            yield Fault("missing-audio", "The clip has no audio. Add it.")
+            yield MISSING_AUDIO
         if not clip.texts:
-            yield Fault("missing-text", MISSING_TEXT)
+            yield MISSING_TEXT
         if clip.phonemes and not any(map(str.isalpha, "".join(clip.phonemes))):
             yield Fault("no-phonemes", f"{clip.texts[0][:60]!r} has no words. Write what is said.")
         elif clip.phonemes and "seconds" in clip.measured:

@@ -9,7 +9,8 @@ from typing import Annotated, Any
 import numpy as np
 
 from voxmill.corpus.clip import Clip, Fault
-from voxmill.corpus.grouping import numbered, sorted_rows
+from voxmill.corpus.disk_sort import sorted_rows
+from voxmill.corpus.grouping import numbered
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.lookup import ById
 from voxmill.corpus.table import Corpus
@@ -17,13 +18,14 @@ from voxmill.errors import UsageError
 from voxmill.formats import vall_e as layout
 from voxmill.formats.names import find_clashes, portable_name, portable_stems
 from voxmill.formats.torch_file import tensor_bytes
+from voxmill.output.folder import OutputFolder
 from voxmill.steps.base import Step
 from voxmill.steps.encodec import DEFAULT_ENCODEC, EncodecCodes
 from voxmill.steps.model import ModelStep
 from voxmill.steps.phonemes import Phonemize
 from voxmill.steps.probe import LeftProbe
 from voxmill.targets.base import Item, Request
-from voxmill.targets.folder import OutputFolder
+from voxmill.targets.faults import warn_of_strays
 from voxmill.targets.transcribed import Transcribed, TranscribedOptions
 
 _BATCH, FRAME_RATE = 32, 75
@@ -149,9 +151,7 @@ class VallE(Transcribed):
             folder.write(stem + layout.CODES, tensor_bytes(codes[None].astype(np.int64)))
             folder.write(stem + layout.PHONES, " ".join(clip.phonemes).encode())
             seconds += clip.measured["seconds"]
-        if strays := folder.strays(f"*{layout.CODES}"):
-            message = f"The trainer will read these too: {', '.join(strays[:10])}. Delete old ones."
-            self.ledger.warn("stray-files", message, folder.path)
+        warn_of_strays(folder.strays(f"*{layout.CODES}"), folder, self.ledger)
         return {"seconds": seconds, **self.forecast()}
 
 

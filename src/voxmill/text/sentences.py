@@ -37,7 +37,7 @@ class Written(NamedTuple):
     """Its place in the text."""
 
 
-def is_said(character: str) -> bool:
+def is_wordlike(character: str) -> bool:
     kind = unicodedata.category(character)
     return kind[0] in "LN" or kind == "Sc" or character in _SIGNS
 
@@ -77,10 +77,10 @@ def _stops(word: str, after: str, language: str) -> bool:
     if not (ending := _ENDING.search(word)) or ending[0].rstrip()[-1] in ",;:":
         return False
     if ending[0].rstrip() == ".":
-        bare = "".join(filter(is_said, word))
+        bare = "".join(filter(is_wordlike, word))
         if is_abbreviation(bare, language) or (_INITIALS.fullmatch(word) and bare != "I"):
             return False
-    return not next(filter(is_said, after)).islower() or (word.islower() and ending[0] == ".")
+    return not next(filter(is_wordlike, after)).islower() or (word.islower() and ending[0] == ".")
 
 
 def _gap(word: str, after: str) -> str:
@@ -95,7 +95,7 @@ def _starts(text: str) -> Iterator[int]:
             is_parted = True
             if opening is not None and not (_opens(text[opening]) and text[opening - 1].isspace()):
                 opening = None
-        elif is_said(character):
+        elif is_wordlike(character):
             if not previous:
                 yield len(text) - len(text.lstrip())
             elif is_parted or _UNSPACED.search(previous + character):

@@ -8,7 +8,7 @@ from functools import cache
 from itertools import groupby
 
 from voxmill.dsp.ctc.lattice import BLANK, FIRST_LETTER, SPACE, WILD, Labels
-from voxmill.text.sentences import is_abbreviation, is_said
+from voxmill.text.sentences import is_abbreviation, is_wordlike
 
 # The most letters that are said for one character. A digit can be "seven hundred and".
 _SIGN_ROOM, _LETTER_ROOM = 14, 5
@@ -43,7 +43,7 @@ class Alphabet:
         return Labels.of([tokens for tokens, _ in spelt], [room for _, room in spelt])
 
     def _word(self, word: str, language: str) -> tuple[Sequence[int], int]:
-        bare = "".join(filter(is_said, word))
+        bare = "".join(filter(is_wordlike, word))
         if _ROMAN.fullmatch(bare):
             return [WILD], 2 * _SIGN_ROOM
         if is_abbreviation(bare, language) and (initial := self._letter(bare[0].lower())):
@@ -54,7 +54,7 @@ class Alphabet:
         for character in unicodedata.normalize("NFC", word.lower()):
             if _is_letter(character) and (known := self._letter(character)):
                 tokens += known
-            elif is_said(character) and unicodedata.category(character) != "Lm":
+            elif is_wordlike(character) and unicodedata.category(character) != "Lm":
                 tokens.append(WILD)
                 room += _LETTER_ROOM if character.isalpha() else _SIGN_ROOM
         merged = [t for token, same in groupby(tokens) for t in ([WILD] if token == WILD else same)]

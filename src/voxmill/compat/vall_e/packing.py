@@ -10,7 +10,7 @@ import filelock
 import msgspec
 
 from voxmill.audio.span import Stamp
-from voxmill.cache.store import FORMAT, default_folder
+from voxmill.cache import copies
 from voxmill.corpus.clip import Clip
 from voxmill.errors import VoxmillError
 from voxmill.formats import vall_e
@@ -29,8 +29,7 @@ def pack(
     paths: Sequence[Path], homes: Sequence[Path], cache: Path | None
 ) -> tuple[Packed, dict[str, str]]:
     """A clip for each path, with that as its id; and what was wrong with those left out."""
-    cache = cache or default_folder()
-    shelf = cache / FORMAT / "packed" / digest([(str(h), str(h.resolve())) for h in homes]).hex()
+    shelf = copies.folder_for(cache, [(str(home), str(home.resolve())) for home in homes])
     out = shelf / digest([(str(path), *map(_stamp, _files(path))) for path in paths]).hex()
     shelf.mkdir(parents=True, exist_ok=True)
     with filelock.FileLock(shelf / "lock"):  # One rank packs, and the others wait for it.
@@ -38,8 +37,13 @@ def pack(
             return Packed(out), msgspec.json.decode((out / _REASONS).read_bytes())
         for stale in filter(Path.is_dir, shelf.iterdir()):
             shutil.rmtree(stale, ignore_errors=True)
-        options = {"cache": cache, "valid_share": 0, "force": True, "renumber": True}
-        options["quality"] = False
+        options = {
+            "cache": cache,
+            "valid_share": 0,
+            "force": True,
+            "renumber": True,
+            "quality": False,
+        }
         try:
             report = run("packed", _Loose, paths, out, options)
         except NothingWrittenError as error:

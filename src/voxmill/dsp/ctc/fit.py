@@ -36,9 +36,9 @@ class Fit:
         self._misses[rows[is_wrong]] = 1
         self._counts[rows] = ~is_wild | is_wrong & (frames.is_letter[rows] | (wild == 0)[owners])
 
-    def score(self, start: int = 0, end: int | None = None) -> float:
-        """Of some frames, from 0 to 1. Their worst stretch weighs as much as all of them."""
-        misses = self._counted(start, end)
+    def score(self) -> float:
+        """From 0 to 1. The worst stretch of frames weighs as much as all of them."""
+        misses = self._misses[self._counts]
         if not len(misses):
             return 1.0
         size = min(_WORST_FRAMES, len(misses))
@@ -46,12 +46,9 @@ class Fit:
         return float(1 - (misses.mean() + worst) / 2)
 
     def match(self, start: int, end: int) -> float:
-        """Like `score`, but with no more weight on the worst stretch."""
-        misses = self._counted(start, end)
+        """As `score` for some frames, with no more weight on the worst stretch."""
+        misses = self._misses[start:end][self._counts[start:end]]
         return float(1 - misses.mean()) if len(misses) else 1.0
-
-    def _counted(self, start: int, end: int | None) -> Floats:
-        return self._misses[start:end][self._counts[start:end]]
 
 
 def _missed(frames: Frames, path: Path, taken: Ints, first: Ints, end: Ints) -> Floats:

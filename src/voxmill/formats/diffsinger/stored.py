@@ -18,9 +18,7 @@ def read_meta(path: Path) -> dict[str, list[Any]]:
     try:
         meta = Unpickler(io.BytesIO(read_bytes(path)), lambda _: None).load()
     except ForeignNameError as name:
-        raise FileError(
-            f"{path} is refused: its pickle names {name}, and opening it could run code."
-        ) from None
+        raise FileError(name.about(path)) from None
     except MALFORMED:
         meta = None
     is_lists = isinstance(meta, dict) and all(isinstance(own, list) for own in meta.values())

@@ -9,7 +9,7 @@ from voxmill.pipeline.cluster.nodes import Node, seats
 from voxmill.pipeline.cluster.pools import Actors, Tasks
 from voxmill.pipeline.devices import Workers
 from voxmill.pipeline.jobs import Job, Results
-from voxmill.pipeline.pool import ProcessPool, available_cores, with_threads
+from voxmill.pipeline.processes import ProcessPool, available_cores, with_threads
 from voxmill.steps.kmeans import FitCentres
 
 

@@ -5,24 +5,22 @@ import pickle
 import queue
 import threading
 import time
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast
+from typing import Any, cast
 
 import ray
 from ray import exceptions
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from voxmill.corpus.clip import Fault
 from voxmill.errors import SetupError, VoxmillError
 from voxmill.models import device
 from voxmill.pipeline.cluster.nodes import Seat
-from voxmill.pipeline.jobs import Job, Results, load_models, run_jobs
-from voxmill.pipeline.pool import with_threads
-from voxmill.steps.model import ModelStep
+from voxmill.pipeline.pool import DiedError, In, Out, Pool
+from voxmill.pipeline.processes import with_threads
 
 _DEATHS = (
     exceptions.WorkerCrashedError,
@@ -34,8 +32,6 @@ _DEATHS = (
 )
 _GLANCE_SECONDS = 0.2  # Between looks at whether the run was stopped.
 _PING_SECONDS = 5.0
-_In = TypeVar("_In")
-_Out = TypeVar("_Out")
 
 
 def cause_of(error: BaseException) -> str:
@@ -68,70 +64,33 @@ class _Host:
         return _serve(home, request)
 
 
-class _Remote(ABC):
+class _Remote(Pool):
     def __init__(self, workers: int, calls: int) -> None:
-        self.workers = workers
+        super().__init__(workers, calls)
         self._home = Path.cwd()
-        self._threads = ThreadPoolExecutor(calls)  # Each waits on one call.
         self._stopped = threading.Event()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._stopped.set()
-        self._threads.shutdown(cancel_futures=True)
-
-    def submit(self, jobs: list[Job]) -> Future[list[Results]]:
-        return self._threads.submit(lambda: self._run(jobs)[0])
-
-    def submit_timed(self, jobs: list[Job]) -> Future[tuple[list[Results], float]]:
-        return self._threads.submit(self._run, jobs)
-
-    def load(self, steps: Sequence[ModelStep]) -> None:
-        loads = [self._threads.submit(self._call, load_models, steps) for _ in range(self.workers)]
-        try:
-            for load in loads:
-                load.result()
-        except _DEATHS as death:
-            raise SetupError(
-                f"A worker on the cluster died while it loaded the models ({type(death).__name__})."
-                " If memory ran out, use fewer --workers-per-device."
-            ) from None
+        super().__exit__()
 
     @abstractmethod
     def _send(self, request: bytes) -> tuple[bytes, float]:
         """Have `_serve` called, and once more if its worker dies."""
 
-    def _run(self, jobs: list[Job]) -> tuple[list[Results], float]:
-        with suppress(*_DEATHS):
-            return self._call(run_jobs, jobs)
-        start = time.monotonic()
-        return list(map(self._run_alone, jobs)), time.monotonic() - start
-
-    def _run_alone(self, job: Job) -> Results:
-        try:
-            return self._call(run_jobs, [job])[0][0]
-        except _DEATHS as death:
-            message = (
-                f"A worker on the cluster died on this clip, four times ({type(death).__name__}). "
-                "If memory ran out, shorten the clip. The next run tries again."
-            )
-            return dict.fromkeys(job.labels, Fault("worker-died", message))
-
-    def _call(self, function: Callable[[_In], _Out], argument: _In) -> tuple[_Out, float]:
+    def _call(self, function: Callable[[In], Out], argument: In) -> tuple[Out, float]:
         try:
             packed, took = self._send(pickle.dumps((function, argument), pickle.HIGHEST_PROTOCOL))
+        except _DEATHS as death:
+            raise DiedError(f"{type(death).__name__}, on the cluster") from None
         except exceptions.RayError as error:
-            if isinstance(error, _DEATHS):
-                raise
             raise SetupError(
                 f"The cluster could not run a step ({cause_of(error)}). Check that every node has "
                 "this machine's packages and files."
             ) from None
         if isinstance(reply := pickle.loads(packed), SetupError):
             raise reply
-        return cast(_Out, reply), took
+        return cast(Out, reply), took
 
     def _result(self, call: Any, patience: float = float("inf")) -> Any:
         deadline = time.monotonic() + patience

@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from voxmill.corpus.clip import Clip
 from voxmill.corpus.ledger import Entry
 from voxmill.report.page.markup import Content, Html, tag
-from voxmill.report.page.wording import GAUGES, Fates, counted, shortened, speaker_name
+from voxmill.report.page.wording import GAUGES, Fates, shortened, speaker_name
 from voxmill.report.page.worst import EVIDENCE, Case, codes, was_asked_for
+from voxmill.report.units import counted
 
 _MOST_REASONS, _LONGEST_TEXT = 5, 500
 

@@ -7,7 +7,8 @@ from voxmill.report.account import Report
 from voxmill.report.page.charts import bar
 from voxmill.report.page.markup import Content, Html, tag
 from voxmill.report.page.tally import Amount, Tally, total
-from voxmill.report.page.wording import Fates, counted, duration, shortened, speaker_name
+from voxmill.report.page.wording import Fates, shortened, speaker_name
+from voxmill.report.units import counted, duration
 
 _OPEN_SPEAKERS, _MOST_SPEAKERS = 10, 200
 

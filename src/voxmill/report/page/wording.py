@@ -48,16 +48,6 @@ def fates(report: Report) -> Fates:
     return Fates("Kept" if report.written else "Usable", "Lost")
 
 
-def duration(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.1f} s"
-    return f"{seconds / 60:.1f} min" if seconds < 3600 else f"{seconds / 3600:,.1f} h"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def note_name(midi: float) -> str:
     octave, step = divmod(round(midi), 12)
     return f"{_NOTES[step]}{octave - 1}"

@@ -7,8 +7,8 @@ from voxmill.corpus.ledger import Ledger
 from voxmill.formats.diffsinger.config import Config
 from voxmill.formats.diffsinger.labels import note_name
 from voxmill.formats.diffsinger.tokens import TokenTable
+from voxmill.output.folder import OutputFolder
 from voxmill.report.chart import bar_chart
-from voxmill.targets.folder import OutputFolder
 
 # For each count: its chart's file, its title, and the fix for a gap, if a gap is a fault.
 _KINDS = {

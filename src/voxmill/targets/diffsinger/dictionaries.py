@@ -7,6 +7,7 @@ from voxmill.corpus.ledger import Ledger
 from voxmill.errors import UsageError
 from voxmill.formats.diffsinger.config import DEFAULT_LANGUAGE, Config
 from voxmill.formats.diffsinger.dictionary import Dictionary, merge, read_dictionary
+from voxmill.formats.output_records import owners
 
 
 def stated(config: Config, given: Sequence[str], language: str | None) -> dict[str, list[Path]]:
@@ -37,7 +38,7 @@ def nearby(folder: Path, language: str | None) -> dict[str, list[Path]]:
             if "dict" in path.stem.lower() and path.suffix.lower() == ".txt"
             if not path.name.startswith(".")
         ]
-        if (place / ".voxmill").is_dir():  # An output folder, with voxmill's own copies in it.
+        if owners(place):  # An output folder, with voxmill's own copies in it.
             files = [path for path in files if not _language_of(path)] or files
         plain = [path for path in files if path.stem.lower() == "dictionary"]
         if len(plain) == 1 or len(files) == 1:

@@ -18,6 +18,7 @@ from voxmill.corpus.table import Corpus
 from voxmill.errors import VoxmillError
 from voxmill.formats.diffsinger.binary import Example, SplitWriter
 from voxmill.formats.diffsinger.tokens import TokenTable
+from voxmill.output.folder import OutputFolder
 from voxmill.sources.diffsinger import DiffSingerRaw, Needs
 from voxmill.steps.base import Arrays, Step, dependencies
 from voxmill.steps.intonation import Intonation
@@ -33,7 +34,6 @@ from voxmill.targets.diffsinger.options import DiffSingerOptions
 from voxmill.targets.diffsinger.rules import Rules
 from voxmill.targets.diffsinger.setup import CONFIG, set_up
 from voxmill.targets.diffsinger.variance import variance_attributes
-from voxmill.targets.folder import OutputFolder
 
 
 class DiffSinger(Target):
@@ -98,7 +98,7 @@ class DiffSinger(Target):
         return self._rules(clip)
 
     def arrange(self, corpus: Corpus) -> Corpus:
-        rows = {self._key(name): row for row, name in enumerate(corpus.column("id"))}
+        rows = {self._key(name): row for row, name in enumerate(corpus.stream("id"))}
         valid = self._validation_keys(list(rows), corpus)
         self._valid = set(valid)
         train = sorted(rows.keys() - self._valid)
@@ -175,12 +175,12 @@ class DiffSinger(Target):
             return valid
         if not matched and (rules or not self.writes_config):
             raise VoxmillError("test_prefixes selects no clip for validation. Name one there.")
-        speakers = dict(zip(keys, corpus.column("speaker"), strict=True))
+        speakers = dict(zip(keys, corpus.stream("speaker"), strict=True))
         # A take with copies would be validated on what was trained on.
-        single = [key for key, take in zip(keys, corpus.column("take"), strict=True) if not take]
+        single = [key for key, take in zip(keys, corpus.stream("take"), strict=True) if not take]
         self._picked = split.pick(
             {key: speakers[key] for key in single or keys},
-            dict(zip(keys, corpus.column("phonemes"), strict=True)),
+            dict(zip(keys, corpus.stream("phonemes"), strict=True)),
         )
         if self.options.config:
             names = ", ".join(map(split.name_of, self._picked))

@@ -12,12 +12,12 @@ from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.split import QUALIFIER
 from voxmill.corpus.table import Corpus
+from voxmill.output.folder import OutputFolder
 from voxmill.sources.base import distinct_names
 from voxmill.steps.base import Arrays, Step
 from voxmill.targets.base import Item, Request, Target
 from voxmill.targets.finished.records import warn_of_runs
 from voxmill.targets.finished.walk import is_text
-from voxmill.targets.folder import OutputFolder
 
 
 class Finished(Target):
@@ -27,7 +27,6 @@ class Finished(Target):
     here then keep it from setting up phonemizers and models.
     """
 
-    is_finished = True
     cannot_take = MappingProxyType(
         dict.fromkeys(("--trim-silence", "--loudness"), "a finished folder is judged as it is")
     )

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.clip import Clip, Fault, with_faults
 from voxmill.corpus.table import Corpus
 from voxmill.dsp.arrays import Array
 from voxmill.formats.diffsinger.config import Config
@@ -58,7 +58,7 @@ class FinishedDiffSinger(Finished):
         for clip, tokens in found:
             if tokens and max(tokens) > most:
                 message = f"It has token {max(tokens)}, and there are {most} phonemes. {_FIX}"
-                yield replace(clip, faults=(*clip.faults, Fault("unknown-phoneme", message)))
+                yield with_faults(clip, Fault("unknown-phoneme", message))
             elif settings.config and tokens:
                 yield self._named(clip, [members[token - 1] for token in tokens])
             else:
@@ -70,7 +70,7 @@ class FinishedDiffSinger(Finished):
             if label.rpartition("/")[2] not in (symbol.rpartition("/")[2] for symbol in group):
                 message = f"The trainer would read the token of its {label!r} as {group[0]!r}."
                 fault = self.stale(clip.id, "unknown-phoneme", f"{message} {_FIX}")
-                return replace(clip, faults=(*clip.faults, fault))
+                return with_faults(clip, fault)
         return replace(clip, phonemes=clip.phonemes or tuple(group[0] for group in groups))
 
     def _split(

@@ -20,7 +20,8 @@ from voxmill.targets.finished.base import Finished, some
 from voxmill.targets.finished.records import was_started, written
 from voxmill.targets.finished.steps import CodeFacts
 from voxmill.targets.finished.walk import files_under
-from voxmill.targets.fish_speech import CodesAndTexts, FishSpeechOptions
+from voxmill.targets.fish_speech.rules import CodesAndTexts
+from voxmill.targets.fish_speech.target import FishSpeechOptions
 
 _SHARDS = (".protos", ".proto")
 # For each release's number of rows, how many values each row of its model has.

@@ -2,20 +2,18 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from voxmill.corpus.ledger import Ledger
+from voxmill.errors import VoxmillError
+from voxmill.formats.output_records import RECORDS, listed_names, owners, read_record
 
-_RECORDS = ".voxmill"
 
-
-class _Run(msgspec.Struct):
-    """The part of `OutputFolder`'s listing that matters here."""
-
+class _Run(NamedTuple):
     report: str
-    files: list[str] = []
+    files: list[str]
 
 
 class _Account(msgspec.Struct):
@@ -24,7 +22,7 @@ class _Account(msgspec.Struct):
 
 def was_started(folder: Path, target: str) -> bool:
     """Whether a run of that target has written here, or begun to."""
-    return any((folder / _RECORDS).glob(f"{target}*.json"))
+    return any(owner.startswith(target) for owner in owners(folder))
 
 
 def warn_of_runs(folder: Path, ledger: Ledger, *, may_lack_files: bool) -> None:
@@ -36,7 +34,7 @@ def warn_of_runs(folder: Path, ledger: Ledger, *, may_lack_files: bool) -> None:
             )
             ledger.warn("unfinished-run", message, folder, strict=True)
             continue
-        traces = folder / _RECORDS / f"{owner}.staging", folder / f"{run.report}.failed.json"
+        traces = folder / RECORDS / f"{owner}.staging", folder / f"{run.report}.failed.json"
         if any(trace.exists() for trace in traces):
             message = (
                 f"voxmill's latest {owner} run failed, was stopped or is still going, so the data "
@@ -68,10 +66,10 @@ def summaries(folder: Path) -> Iterator[dict[str, Any]]:
 
 
 def _runs(folder: Path) -> Iterator[tuple[str, _Run | None]]:
-    for path in sorted((folder / _RECORDS).glob("*.json")):
-        if path.name.startswith("check-"):
+    for owner, path in owners(folder).items():
+        if owner.startswith("check-"):
             continue  # It wrote a report, and no data.
         try:
-            yield path.stem, msgspec.json.decode(path.read_bytes(), type=_Run)
-        except (OSError, ValueError):
-            yield path.stem, None
+            yield owner, _Run(read_record(path).report, list(listed_names(path)))
+        except (OSError, VoxmillError):
+            yield owner, None

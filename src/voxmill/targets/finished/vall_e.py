@@ -87,7 +87,7 @@ class FinishedVallE(Finished, VallE):
 
     def summarise(self, corpus: Corpus) -> tuple[Corpus, Mapping[str, Any]]:
         """The trainer splits the files before it filters them, so no rejection moves the split."""
-        rows = {clip_id: row for row, clip_id in enumerate(corpus.column("id"))}
+        rows = {clip_id: row for row, clip_id in enumerate(corpus.stream("id"))}
         members: dict[str, list[int]] = {"train": [], "valid": []}
         lone: dict[int, Fault] = {}
         for speaker, ids in self._by_speaker.items():

@@ -17,6 +17,7 @@ from voxmill.formats.names import find_clashes, portable_name
 from voxmill.formats.torch_file import tensor_bytes
 from voxmill.models.codebook import Codebook
 from voxmill.models.files import locate_file
+from voxmill.output.folder import OutputFolder
 from voxmill.steps.base import Arrays, Step
 from voxmill.steps.bert import BertRows
 from voxmill.steps.bridged import SpeakerVector, TrainerPhones
@@ -25,7 +26,6 @@ from voxmill.steps.levelling import LevelledSamples, LevelledWav, Peak
 from voxmill.steps.model import ModelStep
 from voxmill.steps.phonemes import Phonemize
 from voxmill.targets.base import Item, Request
-from voxmill.targets.folder import OutputFolder
 from voxmill.targets.gpt_sovits import rules, texts
 from voxmill.targets.gpt_sovits.options import SovitsOptions
 from voxmill.targets.transcribed import Transcribed

@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from voxmill.corpus.clip import Clip, Fault, is_sound
+from voxmill.corpus.clip import Clip, Fault, is_sound, with_faults
 from voxmill.formats.gpt_sovits import Version
-from voxmill.targets.transcribed import mended
+from voxmill.targets.faults import mended
 from voxmill.text.sovits.mend import mend
 
 OWN_LANGUAGES = ("zh", "ja", "en")
@@ -22,12 +22,12 @@ def ready(clip: Clip, version: Version) -> Clip:
         found = f"Its language is {clip.language!r}" if language else "It has no language"
         fix = "If that is wrong, correct the tag." if language else "Name it with --language."
         message = f"{found}, and {version} knows {', '.join(known)}. {fix}"
-        return replace(clip, faults=(*clip.faults, Fault("unsupported-language", message)))
+        return with_faults(clip, Fault("unsupported-language", message))
     text, changes, deleted = mend(clip.texts[0], language)
     if deleted:
         message = (
             f"The trainer would delete {deleted[:100]!r} from a text in {language}, and learn the "
             "sound without it. Write it in that language's script, or correct the tag."
         )
-        return replace(clip, faults=(*clip.faults, Fault("words-deleted", message)))
+        return with_faults(clip, Fault("words-deleted", message))
     return replace(mended(clip, text, changes), language=language)

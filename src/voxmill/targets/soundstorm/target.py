@@ -13,7 +13,7 @@ import numpy as np
 from voxmill.audio.sound import AudioFormat, resampled_length
 from voxmill.corpus.chance import uniform
 from voxmill.corpus.clip import Clip, Fault, is_sound
-from voxmill.corpus.grouping import sorted_rows
+from voxmill.corpus.disk_sort import sorted_rows
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.lookup import ById
 from voxmill.corpus.split import split_corpus
@@ -26,6 +26,7 @@ from voxmill.formats.torch_file import TensorTable
 from voxmill.hashing import digest
 from voxmill.models.codebook import Codebook
 from voxmill.models.files import locate_file
+from voxmill.output.folder import OutputFolder
 from voxmill.steps import hubert
 from voxmill.steps.base import Compute, Step
 from voxmill.steps.bridged import HifiCodes
@@ -34,10 +35,10 @@ from voxmill.steps.kmeans import require_sklearn
 from voxmill.steps.model import ModelStep, Samples
 from voxmill.steps.phonemes import Phonemize
 from voxmill.targets.base import Item, Request
-from voxmill.targets.folder import OutputFolder
+from voxmill.targets.faults import CUT_IT, mended, warn_of_strays
 from voxmill.targets.soundstorm.centres import draw_sample, fit_centres
 from voxmill.targets.soundstorm.options import SoundStormOptions
-from voxmill.targets.transcribed import CUT_IT, Transcribed, mended, rate_faults
+from voxmill.targets.transcribed import Transcribed, rate_faults
 
 _LAYER = 9
 _NAMED_LAYER = re.compile(r"(?:^|_)L(\d+)_km\d")
@@ -157,7 +158,7 @@ class SoundStorm(Transcribed):
         if count := self.options.fit_kmeans:
             is_train = (self._shards[name].split == "train" for name in corpus.stream("id"))
             sample = draw_sample(corpus.take(np.flatnonzero(np.fromiter(is_train, bool))), count)
-            self._sampled = set(sample.column("id"))
+            self._sampled = set(sample.stream("id"))
             self._codebook = Codebook.of(fit_centres(sample, self._kept_features, count, compute))
 
     def anticipate(self, corpus: Corpus) -> None:
@@ -217,11 +218,8 @@ class SoundStorm(Transcribed):
             found = folder.strays("semantic_token*.npy")
             own = [path for path in found if path.startswith(f"{self.options.subset}/")]
             is_rank = self.options.rank is not None
-            if strays := [p for p in own if not (is_rank and p.endswith(f"_{count}.npy"))]:
-                message = (
-                    f"The trainer will read these too: {', '.join(strays[:10])}. Delete old ones."
-                )
-                self.ledger.warn("stray-files", message, folder.path)
+            strays = [p for p in own if not (is_rank and p.endswith(f"_{count}.npy"))]
+            warn_of_strays(strays, folder, self.ledger)
 
 
 def _layer(given: int | None, centres: Path | None) -> int:

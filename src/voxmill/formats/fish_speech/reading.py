@@ -1,4 +1,4 @@
-"""Reading fish-speech's `.protos` shards, whose layout `fish_speech.py` describes."""
+"""Reading fish-speech's `.protos` shards, whose layout `writing.py` describes."""
 
 import itertools
 import mmap

@@ -1,4 +1,4 @@
-"""The names of an output folder's files: those it has listed, and those that are staged."""
+"""The names of an output folder's files: those it has listed, those that are staged or read."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -8,6 +8,7 @@ _TABLES = """
     PRAGMA cache_size = -65536;
     CREATE TABLE listed (name TEXT PRIMARY KEY, is_stale) WITHOUT ROWID;
     CREATE TABLE staged (number INTEGER PRIMARY KEY, name TEXT, folded TEXT UNIQUE, is_small);
+    CREATE TABLE read (name TEXT PRIMARY KEY) WITHOUT ROWID;
 """
 
 
@@ -58,6 +59,12 @@ class Register:
 
     def stale(self) -> Iterator[str]:
         return (name for (name,) in self._names.execute("SELECT name FROM listed WHERE is_stale"))
+
+    def note_read(self, names: Iterable[str]) -> None:
+        self._names.executemany("INSERT OR IGNORE INTO read VALUES (?)", zip(names))
+
+    def is_read(self, name: str) -> bool:
+        return bool(self._names.execute("SELECT 1 FROM read WHERE name = ?", [name]).fetchone())
 
     def unlist(self, names: Iterable[str]) -> None:
         self._names.executemany("DELETE FROM listed WHERE name = ?", zip(names))

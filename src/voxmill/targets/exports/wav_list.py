@@ -8,15 +8,13 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import ClassVar, TextIO
 
-from msgspec.structs import replace
-
-from voxmill.corpus.clip import Clip, Fault, is_sound
+from voxmill.corpus.clip import Clip, Fault, is_sound, with_faults
 from voxmill.corpus.table import Corpus
+from voxmill.output.folder import OutputFolder
 from voxmill.sources.records import blank_faults
 from voxmill.steps.encoded import encoded_length
-from voxmill.targets.export import Export, Exported
-from voxmill.targets.folder import OutputFolder
-from voxmill.targets.transcribed import CUT_IT, mended
+from voxmill.targets.exports.base import Export, Exported
+from voxmill.targets.faults import CUT_IT, mended
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -40,7 +38,7 @@ class WavList(Export):
             return clip
         changes = ["the list cannot hold a bar or a control character"] * (text != spaced)
         clip = mended(clip, " ".join(text.split()), changes)
-        return replace(clip, faults=(*clip.faults, *blank_faults(clip.texts)))
+        return with_faults(clip, *blank_faults(clip.texts))
 
     @property
     def written_rate(self) -> int:
@@ -93,7 +91,7 @@ class WavList(Export):
 
             @cache
             def opened(path: str) -> TextIO:
-                file = stack.enter_context(folder.open(path))
+                file = stack.enter_context(folder.open(path, editable=True))
                 file.write(self.header)
                 return file
 

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
@@ -13,7 +12,7 @@ from typing import Annotated, Any
 import numpy as np
 from msgspec.structs import replace
 
-from voxmill.corpus.clip import Clip, Fault, is_sound
+from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.grouping import grouped as grouped
 from voxmill.corpus.grouping import numbered
 from voxmill.corpus.ledger import Ledger
@@ -23,21 +22,18 @@ from voxmill.corpus.table import Corpus
 from voxmill.dsp.arrays import Array
 from voxmill.errors import UsageError, VoxmillError
 from voxmill.formats import vall_e
-from voxmill.formats.fish_speech import Shard, encode_sentence
+from voxmill.formats.fish_speech.writing import Shard, encode_sentence
 from voxmill.models.bridge.trainer import TrainerOptions
+from voxmill.output.folder import OutputFolder
 from voxmill.steps.base import Step
 from voxmill.steps.bridged.fish_speech import FRAME, RATE, FishCodes
-from voxmill.steps.codes import CheckCodes, StoredCodes
 from voxmill.steps.model import ModelStep
 from voxmill.steps.probe import Probe
-from voxmill.targets.base import Item, Request, Target
-from voxmill.targets.codebooks import of_one_codec
-from voxmill.targets.fish_codes import Mix, require_one_codec
-from voxmill.targets.folder import OutputFolder
-from voxmill.targets.transcribed import MISSING_TEXT
+from voxmill.targets.base import Item, Request
+from voxmill.targets.faults import warn_of_strays
+from voxmill.targets.fish_speech.agreement import Mix, require_one_codec
+from voxmill.targets.fish_speech.rules import CHECK, CODES, CodesAndTexts, clean
 
-_CHECK, _CODES = {"check": CheckCodes()}, {"codes": StoredCodes()}
-_MARKUP = (re.compile(r"\{.*?\}"), re.compile(r"<.*?>"))
 _BYTES_PER_CODE = 2
 
 
@@ -57,60 +53,6 @@ class FishSpeechOptions(TrainerOptions):
             raise UsageError(f"--shard-size must be above 0, not {self.shard_size}.")
         if (self.codec or self.reencode) and not self.trainer_dir:
             raise UsageError("--codec and --reencode need --trainer-dir, fish-speech's checkout.")
-
-
-def clean(text: str) -> str:
-    """As the trainer's builder does it, which trims nothing."""
-    if "{" in text or "<" in text:
-        for markup in _MARKUP:
-            text = markup.sub(" ", text)
-    words = " ".join(text.split())
-    return " " * text[:1].isspace() + words + " " * bool(words and text[-1].isspace())
-
-
-class CodesAndTexts(Target):
-    """What any writer of the trainer's shards asks of a clip."""
-
-    def measures(self, clip: Clip) -> Mapping[str, Step]:
-        return _CHECK if clip.codes else {}
-
-    def steps(self, clip: Clip) -> Mapping[str, Step]:
-        return _CODES
-
-    def has_codes(self, clip: Clip) -> bool:
-        return bool(clip.codes)
-
-    def codebooks(self, measured: Mapping[str, float]) -> int:
-        return int(measured["codebooks"])
-
-    def rules(self, clip: Clip) -> Iterator[Fault]:
-        if not is_sound(clip):
-            return
-        if not self.has_codes(clip):
-            yield Fault(
-                "missing-codes",
-                "It has no .npy of codes beside it. `voxmill prepare fish-speech` encodes audio "
-                "if it is given --trainer-dir.",
-            )
-        if not clip.texts:
-            yield Fault("missing-text", MISSING_TEXT)
-        for text in clip.texts:
-            if ("{" in text or "<" in text) and (cleaned := clean(text)).split() != text.split():
-                found = f"Without what is in {{}} and <>, {text[:200]!r} is {cleaned[:200]!r}."
-                if cleaned.strip():
-                    yield Fault("markup-removed", found, rejects=False)
-                else:
-                    yield Fault("empty-text", f"{found} Write what is said.")
-
-    def of_one_codec(self, corpus: Corpus, codebooks: int | None) -> Corpus:
-        """The clips with that many codebooks. If none is named, all must agree."""
-        counts = list(map(self.codebooks, corpus.stream("measured")))
-        return of_one_codec(corpus, counts, codebooks, self.ledger)
-
-    def warn_of_strays(self, folder: OutputFolder) -> None:
-        if strays := folder.strays("*.protos"):
-            message = f"The trainer may read these too: {', '.join(strays[:10])}. Delete old ones."
-            self.ledger.warn("stray-files", message, folder.path)
 
 
 class FishSpeech(CodesAndTexts):
@@ -153,7 +95,7 @@ class FishSpeech(CodesAndTexts):
 
     def measures(self, clip: Clip) -> Mapping[str, Step]:
         if self._encoder and clip.codes:
-            return _CHECK | self._mix.measures(clip, self._encoder)
+            return CHECK | self._mix.measures(clip, self._encoder)
         is_bare = self._encodes and clip.audio and not clip.codes
         return {"audio": Probe()} if is_bare else super().measures(clip)
 
@@ -171,7 +113,7 @@ class FishSpeech(CodesAndTexts):
             yield Fault("too-short", "The audio is under one frame of codes, 46 ms. Delete it.")
 
     def steps(self, clip: Clip) -> Mapping[str, Step]:
-        return {"codes": self._encoder} if self._encoder and not clip.codes else _CODES
+        return {"codes": self._encoder} if self._encoder and not clip.codes else CODES
 
     def arrange(self, corpus: Corpus) -> Corpus:
         if self._encodes and not self._encoder:  # A check cannot know the codec's size.
@@ -207,7 +149,7 @@ class FishSpeech(CodesAndTexts):
                         texts = [clean(text).strip() for text in clip.texts]
                         shard.add(encode_sentence(texts, results["codes"]["codes"]))
                         counts["items"] += 1
-        self.warn_of_strays(folder)
+        warn_of_strays(folder.strays("*.protos"), folder, self.ledger)
         return {"splits": splits}
 
     def _sizes(self, corpus: Corpus) -> Iterator[float]:

@@ -9,9 +9,9 @@ import msgspec
 
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.formats.lhotse import AudioSource, Cut, Recording, Supervision
-from voxmill.targets.datasets import Dataset
-from voxmill.targets.export import Exported
-from voxmill.targets.folder import OutputFolder
+from voxmill.output.folder import OutputFolder
+from voxmill.targets.exports.base import Exported
+from voxmill.targets.exports.datasets import Dataset
 
 _FRAME_SECONDS = 0.01  # `Fbank` raises on less.
 

@@ -8,17 +8,17 @@ from dataclasses import dataclass
 from itertools import starmap
 from typing import Annotated, Any, ClassVar
 
-from voxmill.corpus.clip import Clip, Fault, is_sound
+from voxmill.corpus.clip import MISSING_AUDIO, Clip, Fault, is_sound
 from voxmill.corpus.lookup import ById
 from voxmill.corpus.split import VALID_SHARE, require_share, split_corpus
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError
 from voxmill.formats.names import find_clashes, plain_name, portable_name
+from voxmill.output.folder import OutputFolder
 from voxmill.steps.base import Step
 from voxmill.steps.encoded import Container, Encoded
 from voxmill.targets.base import Item, Target
-from voxmill.targets.folder import OutputFolder
-from voxmill.targets.transcribed import MISSING_TEXT
+from voxmill.targets.faults import MISSING_TEXT
 
 _LOWEST_RATE, _HIGHEST_RATE = 4_000, 192_000
 _NOTICED_GAIN = 0.89  # 1 dB. Resampling alone takes a normalized clip a little over full scale.
@@ -75,9 +75,9 @@ class Export(Target):
         if not is_sound(clip):
             return
         if not clip.audio:
-            yield Fault("missing-audio", "The clip has no audio. Add it.")
+            yield MISSING_AUDIO
         if self.needs_text and not clip.texts:
-            yield Fault("missing-text", MISSING_TEXT)
+            yield MISSING_TEXT
         elif "seconds" in clip.measured:
             yield from self.limits(clip)
 

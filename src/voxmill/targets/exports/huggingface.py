@@ -5,9 +5,10 @@ from typing import Any
 
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.formats.huggingface import write_table
-from voxmill.targets.datasets import Sharded
-from voxmill.targets.export import Exported
-from voxmill.targets.folder import OutputFolder
+from voxmill.output.folder import OutputFolder
+from voxmill.targets.exports.base import Exported
+from voxmill.targets.exports.datasets import Sharded
+from voxmill.targets.faults import warn_of_strays
 
 _COLUMNS = dict.fromkeys(("id", "text", "speaker", "language"), "string") | {"duration": "float64"}
 _SPLITS = {"valid": "validation"}
@@ -31,7 +32,9 @@ class HuggingFace(Sharded):
             place = f"{number:05d}-of-{self.shard_counts[split]:05d}"
             path = folder.stage(f"data/{_SPLITS.get(split, split)}-{place}.parquet")
             write_table(path, map(self._row, own), _COLUMNS, self.options.sample_rate)
-        self.warn_of_strays(folder, "data/*-?????-of-?????*.*", "`load_dataset`")
+        warn_of_strays(
+            folder.strays("data/*-?????-of-?????*.*"), folder, self.ledger, "`load_dataset`"
+        )
 
     def _row(self, each: Exported) -> dict[str, Any]:
         return {

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 import msgspec
 
 from voxmill.corpus.clip import Clip, Fault
-from voxmill.targets.datasets import Sharded
-from voxmill.targets.export import Exported
-from voxmill.targets.folder import OutputFolder
+from voxmill.output.folder import OutputFolder
+from voxmill.targets.exports.base import Exported
+from voxmill.targets.exports.datasets import Sharded
+from voxmill.targets.faults import warn_of_strays
 
 
 class WebDataset(Sharded):
@@ -32,7 +33,7 @@ class WebDataset(Sharded):
                         member = tarfile.TarInfo(f"{each.name}.{ending}")  # No owner and no time.
                         member.size = len(content)
                         shard.addfile(member, io.BytesIO(content))
-        self.warn_of_strays(folder, "*.tar", "A pattern such as *.tar")
+        warn_of_strays(folder.strays("*.tar"), folder, self.ledger, "A pattern such as *.tar")
 
     def _files(self, each: Exported) -> dict[str, bytes]:
         """Every sample has the same files and keys, as `datasets` requires of these shards."""

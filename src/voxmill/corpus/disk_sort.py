@@ -7,8 +7,12 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from typing import IO, Any, TypeVar
 
+import numpy as np
+
+from voxmill.dsp.arrays import Array
+
 _Item = TypeVar("_Item", bound=tuple[Any, ...])
-_RUN, _PAGE = 100_000, 256
+_RUN, _PAGE = 2**16, 256
 
 
 def sorted_on_disk(items: Iterable[_Item]) -> Iterator[_Item]:
@@ -23,8 +27,15 @@ def sorted_on_disk(items: Iterable[_Item]) -> Iterator[_Item]:
         while run:
             pages = (marshal.dumps(run[at : at + _PAGE]) for at in range(0, len(run), _PAGE))
             runs.append(_read(file, [(file.tell(), file.write(page)) for page in pages]))
+            run.clear()
             run = sorted(itertools.islice(items, _RUN))
         yield from heapq.merge(*runs)
+
+
+def sorted_rows(keys: Iterable[tuple[Any, ...]]) -> Array:
+    """The rows in order of their keys."""
+    rows = sorted_on_disk((*key, row) for row, key in enumerate(keys))
+    return np.fromiter((own[-1] for own in rows), np.uint32)
 
 
 def _read(file: IO[bytes], pages: list[tuple[int, int]]) -> Iterator[Any]:

@@ -13,8 +13,8 @@ from voxmill.corpus.ledger import Ledger
 from voxmill.errors import UsageError
 from voxmill.formats.text import FileError, read_text
 from voxmill.targets.base import Request
-from voxmill.targets.export import Exported, ExportOptions
-from voxmill.targets.wav_list import WavList
+from voxmill.targets.exports.base import Exported, ExportOptions
+from voxmill.targets.exports.wav_list import WavList
 
 _SHORTEST, _LONGEST, _FRAME_RATE = 0.3, 30, 24_000 / 256
 # By the trainer: into pinyin, a comma and plain quotes.

@@ -16,8 +16,7 @@ from voxmill.errors import UsageError
 from voxmill.report.units import parse_size
 from voxmill.steps.encoded import Container
 from voxmill.targets.base import Request
-from voxmill.targets.export import Export, Exported, ExportOptions
-from voxmill.targets.folder import OutputFolder
+from voxmill.targets.exports.base import Export, Exported, ExportOptions
 
 _LEAST_SHARD = 1000
 
@@ -63,11 +62,6 @@ class Dataset(Export):
 
     def rate_of(self, measured: Mapping[str, float]) -> int:
         return self.options.sample_rate or round(measured["rate"])
-
-    def warn_of_strays(self, folder: OutputFolder, pattern: str, reader: str) -> None:
-        if strays := folder.strays(pattern):
-            message = f"{reader} will read these too: {', '.join(strays[:10])}. Move them away."
-            self.ledger.warn("stray-files", message, folder.path)
 
 
 class Sharded(Dataset):

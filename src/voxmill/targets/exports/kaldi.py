@@ -8,14 +8,14 @@ from itertools import groupby
 from typing import Annotated
 
 from voxmill.corpus.clip import Clip, Fault
-from voxmill.corpus.grouping import sorted_rows
+from voxmill.corpus.disk_sort import sorted_rows
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError
 from voxmill.formats.names import plain_name
 from voxmill.hashing import digest
-from voxmill.targets.export import Exported, ExportOptions
-from voxmill.targets.folder import OutputFolder
-from voxmill.targets.wav_list import WavList
+from voxmill.output.folder import OutputFolder
+from voxmill.targets.exports.base import Exported, ExportOptions
+from voxmill.targets.exports.wav_list import WavList
 
 _LONGEST, _LOWEST_RATE, _SPEAKER_LETTERS = 30, 16_000, 24
 _MOST_TOKENS_A_SECOND = 100

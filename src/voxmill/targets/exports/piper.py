@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.table import Corpus
 from voxmill.formats.names import portable_stems
-from voxmill.targets.export import Exported
-from voxmill.targets.wav_list import WavList
+from voxmill.targets.exports.base import Exported
+from voxmill.targets.exports.wav_list import WavList
 
 _SEGMENT, _HOP = 8192, 256  # Samples.
 

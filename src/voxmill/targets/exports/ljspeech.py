@@ -14,8 +14,8 @@ from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError
 from voxmill.formats.text import FileError, read_bytes
 from voxmill.targets.base import Request
-from voxmill.targets.export import Exported, ExportOptions
-from voxmill.targets.wav_list import WavList
+from voxmill.targets.exports.base import Exported, ExportOptions
+from voxmill.targets.exports.wav_list import WavList
 
 _ROMANIZED = ("ja", "ko", "zh")
 _LANGUAGES = {"ar", "cs", "de", "en", "es", "fr", "hi", "hu", "it", "nl", "pl", "pt", "ru", "tr"}

@@ -2,7 +2,7 @@
 
 A short sentence is too little work for NumPy. But after its texts it is nothing but varints, tags
 and lengths included, so many are decoded as one array. Whatever is unusual is left to
-`fish_records`, which knows the whole format and says what is wrong.
+`reading.py`, which knows the whole format and says what is wrong.
 """
 
 import contextlib
@@ -13,7 +13,7 @@ from typing import BinaryIO
 import numpy as np
 
 from voxmill.dsp.arrays import Ints
-from voxmill.formats.fish_records import DamagedError, varint
+from voxmill.formats.fish_speech.reading import DamagedError, varint
 
 _TEXT, _ROW, _VALUES = 0x0A, 0x1A, 0x0A
 _HEAD = 4  # The varints before a row's codes: two tags, each with a length.

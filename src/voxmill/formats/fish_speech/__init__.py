@@ -1,0 +1,1 @@
+"""fish-speech's `.protos` shards."""

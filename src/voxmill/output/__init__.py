@@ -1,0 +1,1 @@
+"""The output folder, which changes only once everything is ready."""

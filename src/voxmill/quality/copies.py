@@ -1,0 +1,48 @@
+"""Which copy of a take is the best, and what is said of the others."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from msgspec.structs import replace
+
+from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.disk_map import DiskMap
+from voxmill.corpus.table import Corpus
+from voxmill.quality.duplicates import find_duplicates
+from voxmill.steps.base import Compute
+
+_LOSSLESS = (".wav", ".flac", ".aiff", ".aif")
+
+
+def mark_copies(
+    corpus: Corpus, compute: Compute, *, dedupe: bool
+) -> tuple[Corpus, Iterator[tuple[int, Fault]]]:
+    """The clips, each with its `take`; and in order, the rows of the lesser copies."""
+    is_heard = ("loudness" in measured for measured in corpus.stream("measured"))
+    heard = np.flatnonzero(np.fromiter(is_heard, bool))
+    # Of each row that has copies: the take, and the id of the best copy if that is another.
+    copies, has_copies = DiskMap[int, tuple[str, str | None]](), np.zeros(len(corpus), bool)
+    for group in find_duplicates(corpus.take(heard), compute):
+        has_copies[rows := heard[group]] = True
+        clips = corpus.take(rows)
+        take = min(clips.stream("id"))
+        place, best = min(enumerate(clips), key=lambda each: _rank(each[1]))
+        copies.update((int(row), (take, best.id)) for row in rows)
+        copies[int(rows[place])] = take, None
+    if has_copies.any():
+        corpus = Corpus.of(
+            replace(clip, take=copies[row][0] if has_copies[row] else "")
+            for row, clip in enumerate(corpus)
+        )
+    fix = "" if dedupe else " Delete one, or use --dedupe."
+    return corpus, (
+        (row, Fault("duplicate", f"It is the same take as {other}.{fix}", rejects=dedupe))
+        for row in map(int, np.flatnonzero(has_copies))
+        if (other := copies[row][1]) is not None
+    )
+
+
+def _rank(clip: Clip) -> tuple[int, bool, float, str]:
+    """The likeliest original first. A codec removes noise, so less of that proves nothing."""
+    is_lossy = not (clip.audio and clip.audio.path.lower().endswith(_LOSSLESS))
+    return len(clip.faults), is_lossy, -round(clip.measured.get("bandwidth", 0), -3), clip.id

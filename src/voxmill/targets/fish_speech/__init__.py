@@ -1,0 +1,1 @@
+"""fishaudio/fish-speech."""
