@@ -154,6 +154,15 @@ def test_every_other_edit(review, tmp_path):
     assert (saved["speaker"], saved["language"]) == ("山d", "ja")
     assert saved["end"] == pytest.approx(4.5, abs=0.1)
 
+    # Another tab's change is not written over unseen.
+    address = page.url
+    (row,) = page.request.get(address + "clips?query=山d").json()["rows"]
+    page.request.post(address + "changes", data={"do": "relabel", "key": row["key"], "text": "New"})
+    review.press("Enter ! Enter")
+    expect(page.get_by_role("alert")).to_contain_text("its text is now 'New'")
+    review.save("Enter Enter", "text of c1")
+    expect(rows.nth(1)).to_have_text(MARKUP + "!")
+
     review.save("Control+z", "undo")
     review.find("line", "c2")
     # This clip leaves the matches, and the next page must still skip none.

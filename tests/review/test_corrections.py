@@ -209,7 +209,7 @@ def test_another_slicing_keeps_the_corrections_and_accounts_for_the_rest(talk):
         ("new3", 8.2, 9.6, "other 3"),
     ]
     assert [(entry.id, entry.code) for entry in report.rejected] == [
-        ("new1_00003200-00003500", "text-cut"),
+        ("new1_00003200-00003500", "dropped"),
         ("new1_00006000-00007000", "text-cut"),
     ]
     speakers = [own["speaker"] for own in manifest(talk.root / "out").values()]
@@ -219,6 +219,16 @@ def test_another_slicing_keeps_the_corrections_and_accounts_for_the_rest(talk):
     with talk.edit() as editor:
         editor.relabel(key(editor, "new1_00006000-00007000"), text="rest")
     assert len(talk.run().rejected) == 1
+
+
+def test_a_merge_never_leaves_half_of_a_clip_without_its_words(talk):
+    talk.cut(THIRDS, text="")
+    with talk.edit() as editor:
+        (first,) = editor.relabel(key(editor, "c0"), text="one")
+        with pytest.raises(VoxmillError, match="c1 has no text"):
+            editor.merge(first.key)
+        editor.relabel(key(editor, "c1"), text="two")
+        assert [row.text for row in editor.merge(first.key)] == ["one two"]
 
 
 def test_a_split_with_no_text_does_not_give_both_halves_a_later_text(talk):
@@ -316,6 +326,8 @@ def test_diffsinger_takes_only_drops(song):
     file = song.out.with_name("fixes.jsonl")
     with open_editor([song.raw], file, QUICK) as editor:
         first, second, *_ = rows(editor)
+        assert first.is_timed
+        assert first.text.split() == list(next(voxmill.read(song.raw)).phonemes)
         editor.drop(first.key, True)
         with pytest.raises(VoxmillError, match="timed labels"):
             editor.move(second.key, 0.2, 0.8)

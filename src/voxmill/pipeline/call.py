@@ -27,8 +27,8 @@ from voxmill.pipeline.stages import Stages
 from voxmill.pipeline.survey import Overlay
 from voxmill.quality.options import CurationOptions
 from voxmill.report.account import Report
-from voxmill.reshape.corrections import Corrections, Hasher
-from voxmill.reshape.fitting import Terms
+from voxmill.reshape.corrections.applying import Corrections, Hasher
+from voxmill.reshape.corrections.fitting import Terms
 from voxmill.reshape.options import CorrectionOptions, SpeechOptions
 from voxmill.reshape.pieces import Lengths
 from voxmill.steps.aligner import Align

@@ -18,7 +18,7 @@ from voxmill.quality.faults import quality_faults, text_faults
 from voxmill.quality.options import CurationOptions
 from voxmill.quality.rates import odd_rates, speaking_rate
 from voxmill.quality.where import failing
-from voxmill.reshape.amending import DROPPED
+from voxmill.reshape.corrections.amending import why_dropped
 from voxmill.steps.aligner import Align
 from voxmill.steps.base import Step, scalars
 from voxmill.steps.dnsmos import Dnsmos
@@ -100,7 +100,7 @@ class Screening:
             )
 
     def _measures(self, clip: Clip) -> Mapping[str, Step]:
-        if DROPPED in clip.faults:
+        if why_dropped(clip):
             return {}
         own = self._target.measures(clip)
         if self._align and clip.audio and clip.texts and is_sound(clip):
@@ -116,8 +116,8 @@ class Screening:
 
     def _judged(self, outcome: Outcome) -> Clip:
         """The clip with its measurements, and all of its faults."""
-        if DROPPED in outcome.clip.faults:
-            return replace(outcome.clip, faults=(DROPPED,))
+        if dropped := why_dropped(outcome.clip):
+            return replace(outcome.clip, faults=(dropped,))
         results, options = outcome.results, self._options
         heard = None
         if outcome.clip.audio:

@@ -5,38 +5,41 @@ from typing import TypeAlias, assert_never
 import msgspec
 
 from voxmill.errors import VoxmillError
-from voxmill.review.editor import Editor, Row
+from voxmill.review.editor import Editor
+from voxmill.review.rows import Row
 
 
 class _Change(msgspec.Struct, tag_field="do", tag=str.lower, forbid_unknown_fields=True):
     pass
 
 
-class Relabel(_Change):
+class _OfClip(_Change, kw_only=True):
     key: str
+    seen: str | None = None
+    """The row's `revision` on the page."""
+
+
+class Relabel(_OfClip):
     text: str | None = None
     speaker: str | None = None
     language: str | None = None
 
 
-class Move(_Change):
-    key: str
+class Move(_OfClip):
     start: float
     end: float
 
 
-class Split(_Change):
-    key: str
+class Split(_OfClip):
     at: float
     text_at: int
 
 
-class Merge(_Change):
-    key: str
+class Merge(_OfClip):
+    pass
 
 
-class Drop(_Change):
-    key: str
+class Drop(_OfClip):
     dropped: bool
 
 
@@ -55,16 +58,18 @@ Change: TypeAlias = Relabel | Move | Split | Merge | Drop | DropAll | Undo
 
 def apply(change: Change, editor: Editor) -> list[Row]:
     """The rows that now stand where the change was made."""
+    if isinstance(change, _OfClip) and change.seen:
+        _require_seen(editor.row(change.key), change.seen)
     match change:
-        case Relabel(key, text, speaker, language):
+        case Relabel(text, speaker, language, key=key):
             return editor.relabel(key, text=text, speaker=speaker, language=language)
-        case Move(key, start, end):
+        case Move(start, end, key=key):
             return editor.move(key, start, end)
-        case Split(key, at, text_at):
+        case Split(at, text_at, key=key):
             return editor.split(key, at, text_at)
-        case Merge(key):
+        case Merge(key=key):
             return editor.merge(key)
-        case Drop(key, dropped):
+        case Drop(dropped, key=key):
             return editor.drop(key, dropped)
         case DropAll(query, agreed):
             if (count := editor.find(query, 0, 0)[0]) != agreed:  # Another tab may be open.
@@ -75,3 +80,8 @@ def apply(change: Change, editor: Editor) -> list[Row]:
             return editor.undo()
         case _:
             assert_never(change)
+
+
+def _require_seen(row: Row, revision: str) -> None:
+    if row.revision != revision:
+        raise VoxmillError(f"Another tab has changed it, and its text is now {row.text[:200]!r}.")

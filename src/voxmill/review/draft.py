@@ -16,8 +16,10 @@ from voxmill.corpus.table import Corpus
 from voxmill.dsp.arrays import Array
 from voxmill.errors import VoxmillError
 from voxmill.formats.corrections import Correction, line_of, write_lines
-from voxmill.reshape.corrections import Corrections, Hasher
-from voxmill.reshape.fitting import SAME, Fitting, Piece, stretch_of
+from voxmill.reshape.corrections.applying import Corrections, Hasher
+from voxmill.reshape.corrections.fitting import Fitting
+from voxmill.reshape.corrections.pieces import Piece
+from voxmill.reshape.corrections.stretches import SAME, stretch_of
 from voxmill.review.recordings import Recordings
 from voxmill.review.search import Index, Query, matches, texts_of
 
@@ -73,6 +75,9 @@ class Draft:
         """Of many rows, each with the clip as the source has it."""
         for row, clip in zip(rows, self.corpus.take(rows), strict=True):
             yield clip, self._pieces.get(row, [Piece(row, "", clip, None)])
+
+    def pieces_of(self, rows: Sequence[int]) -> Iterator[Piece]:
+        return (piece for _, pieces in self.all_pieces(rows) for piece in pieces)
 
     def is_edited(self, row: int) -> bool:
         return row in self._pieces

@@ -1,47 +1,30 @@
 """What a reviewer can do to the clips. Each change is in the file before its call returns."""
 
 import math
-import re
 import threading
-import zlib
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Self
 
-import msgspec
 import numpy as np
 from msgspec.structs import replace
 
 from voxmill.audio.span import Span
-from voxmill.corpus.clip import Clip, Fault
+from voxmill.corpus.clip import Clip
 from voxmill.corpus.ledger import Entry
 from voxmill.dsp.arrays import Array
 from voxmill.errors import VoxmillError
 from voxmill.formats.corrections import Correction
-from voxmill.reshape.fitting import SAME, Piece, claims_of, stretch_of
+from voxmill.reshape.corrections.pieces import Piece
+from voxmill.reshape.corrections.stretches import SAME, claims_of, stretch_of
 from voxmill.review import edits
+from voxmill.review.bounds import SHORTEST, require_free, within_file
 from voxmill.review.draft import Change, Draft
+from voxmill.review.rows import Row, piece_of, row_of
 from voxmill.review.search import parse
 
-_KEY = re.compile(r"(\d{1,12})-[0-9a-f]{8}(?:-(\w+))?", re.ASCII)
 _UNDO_STEPS = 1000
-_SHORTEST = 0.05
 _MOST_RETURNED = 200
-
-
-class Row(msgspec.Struct, frozen=True, kw_only=True):
-    key: str
-    """Safe in a URL. It stays through every edit but a split."""
-    id: str
-    text: str
-    speaker: str
-    language: str
-    start: float
-    end: float
-    faults: tuple[Fault, ...]
-    is_dropped: bool
-    is_edited: bool
-    has_audio: bool
 
 
 class Editor:
@@ -80,7 +63,7 @@ class Editor:
             first = int(before.searchsorted(min(offset, total), "right")) - 1
             homes, skipped = rows[first : first + limit].tolist(), offset - int(before[first])
             page = [
-                self._row(piece, clip)
+                row_of(draft, piece, clip)
                 for home, (clip, pieces) in zip(homes, draft.all_pieces(homes), strict=True)
                 for piece in draft.chosen(home, pieces, wanted)
             ]
@@ -88,12 +71,12 @@ class Editor:
 
     def row(self, key: str) -> Row:
         with self._lock:
-            return self._row(self._piece(key))
+            return row_of(self._draft, piece_of(self._draft, key))
 
     def span(self, key: str) -> Span:
         """A clip without audio has none."""
         with self._lock:
-            if span := self._piece(key).clip.audio:
+            if span := piece_of(self._draft, key).clip.audio:
                 return span
         raise KeyError(key)
 
@@ -106,16 +89,16 @@ class Editor:
         language: str | None = None,
     ) -> list[Row]:
         with self._lock:
-            piece = self._piece(key)
+            piece = piece_of(self._draft, key)
             new = edits.relabel(self._correction(piece), piece.clip, text, speaker, language)
             return self._replace([piece], [new])
 
     def move(self, key: str, start: float, end: float) -> list[Row]:
         with self._lock:
             piece = self._timed_piece(key)
-            start, end = self._within_file(piece, start, end)
+            start, end = within_file(self._draft, piece, start, end)
             old = self._draft.times(piece)
-            self._require_free(piece, (start, min(end, old[0])), (max(start, old[1]), end))
+            require_free(self._draft, piece, (start, min(end, old[0])), (max(start, old[1]), end))
             is_same = abs(end - old[1]) < SAME  # The end of the file stays the end of the file.
             start = old[0] if abs(start - old[0]) < SAME else start
             stop = stretch_of(piece.clip)[1] if is_same else end
@@ -127,7 +110,7 @@ class Editor:
         with self._lock:
             piece = self._timed_piece(key)
             start, end = self._draft.times(piece)
-            if not start + _SHORTEST <= at <= end - _SHORTEST:
+            if not start + SHORTEST <= at <= end - SHORTEST:
                 raise VoxmillError(
                     f"It cannot be split at {at:.2f} s. Choose a time well within "
                     f"{start:.2f} to {end:.2f} s."
@@ -144,12 +127,17 @@ class Editor:
             for own in (piece, other):
                 if own.is_dropped:
                     raise VoxmillError(f"{own.clip.id} is dropped. To merge it, restore it first.")
+                if not own.clip.texts and (piece.clip.texts or other.clip.texts):
+                    raise VoxmillError(
+                        f"{own.clip.id} has no text, so the merged clip would lack its words. "
+                        "Write them first."
+                    )
             first, second = self._correction(piece), self._correction(other)
             return self._replace([piece, other], [edits.merge(first, second, piece, other)])
 
     def drop(self, key: str, dropped: bool) -> list[Row]:
         with self._lock:
-            piece = self._piece(key)
+            piece = piece_of(self._draft, key)
             return self._replace([piece], [replace(self._correction(piece), drop=dropped)])
 
     def drop_matching(self, query: str) -> int:
@@ -179,45 +167,17 @@ class Editor:
                 raise VoxmillError("There is nothing to undo.")
             changes = self._history[-1]
             homes = [row for patch, _ in changes[:_MOST_RETURNED] for row in patch.rows]
-            before = list(self._pieces(homes))
+            before = list(self._draft.pieces_of(homes))
             self._commit(changes)
             self._history.pop()
-            restored = [piece for piece in self._pieces(homes) if piece not in before]
-            return list(map(self._row, sorted(restored, key=self._draft.times)))
-
-    def _pieces(self, homes: Sequence[int]) -> Iterator[Piece]:
-        return (piece for _, pieces in self._draft.all_pieces(homes) for piece in pieces)
-
-    def _piece(self, key: str) -> Piece:
-        if (match := _KEY.fullmatch(key)) and (home := int(match[1])) < len(self._order):
-            for piece in self._draft.pieces(home):
-                if self._row(piece).key == key:
-                    return piece
-        raise KeyError(key)
+            restored = [piece for piece in self._draft.pieces_of(homes) if piece not in before]
+            return [row_of(self._draft, piece) for piece in sorted(restored, key=self._draft.times)]
 
     def _timed_piece(self, key: str) -> Piece:
-        piece = self._piece(key)
+        piece = piece_of(self._draft, key)
         if not piece.clip.audio or math.isinf(self._draft.times(piece)[1]):
             raise VoxmillError(f"{piece.clip.id} has no audio that can be read, so it has no span.")
         return piece
-
-    def _row(self, piece: Piece, source: Clip | None = None) -> Row:
-        clip, (start, end) = piece.clip, self._draft.times(piece)
-        # With the id in it, a key from before the sources changed finds no other clip.
-        check = zlib.crc32((source or self._draft.clip(piece.home)).id.encode())
-        return Row(
-            key=f"{piece.home}-{check:08x}-{piece.tag}".rstrip("-"),
-            id=clip.id,
-            text="".join(clip.texts[:1]),
-            speaker=clip.speaker,
-            language=clip.language,
-            start=start,
-            end=start if math.isinf(end) else end,
-            faults=clip.faults,
-            is_dropped=piece.is_dropped,
-            is_edited=self._draft.is_edited(piece.home),
-            has_audio=bool(clip.audio) and not math.isinf(end),
-        )
 
     def _correction(self, piece: Piece, source: Clip | None = None) -> Correction:
         """Its own, or one that leaves it as it is."""
@@ -227,36 +187,10 @@ class Editor:
         blank = self._draft.recordings.blank(piece.home, source)
         return edits.move(blank, piece.clip, *stretch_of(piece.clip))
 
-    def _within_file(self, piece: Piece, start: float, end: float) -> tuple[float, float]:
-        from voxmill.audio.decode import declared_seconds
-
-        assert piece.clip.audio
-        seconds = self._draft.recordings.end(piece.home)
-        if end > seconds and (source := self._draft.clip(piece.home).audio) and source.duration:
-            seconds = max(seconds, declared_seconds(source.path))
-        if not (
-            start >= 0 and start + _SHORTEST <= min(end, seconds) and end < seconds + _SHORTEST
-        ):
-            raise VoxmillError(
-                f"A clip cannot run from {start:.2f} to {end:.2f} s. It must lie within its "
-                f"recording, and last {_SHORTEST} s or more."
-            )
-        return round(start, 6), round(min(end, float(seconds)), 6)
-
-    def _require_free(self, piece: Piece, *stretches: tuple[float, float]) -> None:
-        for start, end in stretches:
-            for other in self._pieces(self._draft.near(piece.home, start, end)):
-                first, last = self._draft.times(other)
-                if min(last, end) - max(first, start) > SAME and not other.is_dropped:
-                    raise VoxmillError(
-                        f"It would overlap {other.clip.id}, at {first:.2f} to {last:.2f} s. "
-                        "Move or drop that clip first, or merge the two."
-                    )
-
     def _replace(self, old: Sequence[Piece], new: Sequence[Correction]) -> list[Row]:
         draft, first = self._draft, old[0]
         if len(old) == 1 and list(new) == [self._correction(first)]:
-            return [self._row(first)]
+            return [row_of(draft, first)]
         if len(new) == 1 and draft.are_alone(*old):
             new = [edits.pruned(new[0], draft.clip(first.home))]
         needed = [own for own in new if edits.changes_something(own)]
@@ -265,11 +199,11 @@ class Editor:
             for start, end in claims_of(own, is_exact=all(piece.is_exact for piece in old)):
                 homes += draft.near(first.home, start, end)
         change = draft.plan(homes, [piece.correction for piece in old], needed)
-        before = [own for own in self._pieces(change[0].rows) if own not in old]
+        before = [own for own in self._draft.pieces_of(change[0].rows) if own not in old]
         self._history.append(self._commit([change]))
-        after = list(self._pieces(change[0].rows))
+        after = list(self._draft.pieces_of(change[0].rows))
         made = [own for own in after if own.correction in needed]
-        return list(map(self._row, made or [own for own in after if own not in before]))
+        return [row_of(draft, own) for own in made or [own for own in after if own not in before]]
 
     def _commit(self, changes: Sequence[Change]) -> list[Change]:
         if not self._is_open:

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from voxmill.corpus.clip import Clip
 from voxmill.errors import VoxmillError
 from voxmill.formats.corrections import Correction
-from voxmill.reshape.amending import OF_TEXT
-from voxmill.reshape.fitting import Piece
+from voxmill.reshape.corrections.amending import OF_TEXT
+from voxmill.reshape.corrections.pieces import Piece
 from voxmill.text.languages import normalise_language
 
 _LONGEST = 20_000

@@ -18,8 +18,8 @@ from voxmill.dsp.arrays import Array
 from voxmill.errors import VoxmillError
 from voxmill.formats.corrections import Correction
 from voxmill.hashing import digest
-from voxmill.reshape.corrections import Hasher
-from voxmill.reshape.fitting import stretch_of
+from voxmill.reshape.corrections.applying import Hasher
+from voxmill.reshape.corrections.stretches import stretch_of
 
 _UNREAD = bytes(16)
 _FACTS = np.dtype([("hash", "V16"), ("path", "i8"), ("channel", "i4"), ("span", "f8", 2)])

@@ -23,6 +23,7 @@ export function drawDetail(slot) {
   const length = `${(row.end - row.start).toFixed(2)} s`;
   const bounds = `${time(row.start)} to ${time(row.end)} · ${length}`;
   byId("bounds").textContent = row.has_audio ? bounds : "";
+  for (const id of [...LABELS, "split", "merge"]) byId(id).disabled = row.is_timed;
   for (const name of LABELS) {
     // Setting the same value again would still end an input method's composition.
     if (byId(name).value !== row[name]) byId(name).value = row[name];

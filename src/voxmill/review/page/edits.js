@@ -69,7 +69,11 @@ export class Edits {
   /** The request is made in its turn, because a change before it may alter the row. */
   #send(what, slot, request, drafted = {}) {
     return save(slot ? `${what} of ${slot.row.id}` : what, async () => {
-      const rows = await api.change({ ...request(), key: slot?.row.key });
+      const asked = { ...request(), key: slot?.row.key, seen: slot?.row.revision };
+      const rows = await api.change(asked).catch(async (error) => {
+        await this.#listing.refresh(); // So that a second try is of the clip as it now is.
+        throw error;
+      });
       if (slot) slot.row = rows.find((row) => row.key === slot.row.key) ?? slot.row;
       // It is saved by now, so a failure to redraw is not a failure to save.
       const complainLater = (error) => setTimeout(complain, 0, error.message);

@@ -3,7 +3,7 @@
 import * as api from "./api.js";
 import { byId } from "./dom.js";
 import { isComposing } from "./keys.js";
-import { complain, settled } from "./saving.js";
+import { complain, dismiss, settled } from "./saving.js";
 import { clips } from "./wording.js";
 
 const PAUSE_MS = 200;
@@ -12,6 +12,7 @@ export class Filter {
   #listing;
   #timer;
   #searching;
+  #hasComplained = false;
 
   constructor(listing) {
     this.#listing = listing;
@@ -26,7 +27,12 @@ export class Filter {
       event.preventDefault();
       if (event.key === "Escape") field.value = "";
       byId("clips").focus();
-      this.#search().catch((error) => complain(error.message));
+      if (this.#hasComplained) dismiss();
+      this.#hasComplained = false;
+      this.#search().catch((error) => {
+        this.#hasComplained = true;
+        complain(error.message);
+      });
     };
   }
 

@@ -14,6 +14,7 @@ function item(slot, onPick) {
     {},
     element("span", { className: "source" }, row.id || "(no id)"),
     slot.isUnsaved && badge("lost unsaved", "not saved"),
+    row.is_dropped && badge("asked", "dropped"),
     row.is_edited && !row.is_dropped && badge("kept", "edited"),
     ...[...codes].slice(0, 3).map(([code, tone]) => badge(tone, code)),
     row.end > row.start && element("small", {}, `${(row.end - row.start).toFixed(1)} s`),

@@ -73,6 +73,11 @@ export class Listing {
     await this.#load(this.query, Math.max(count - PAGE, 0), PAGE, () => 0, -1);
   }
 
+  /** Another tab may have made changes. A server that is away changes nothing. */
+  refresh() {
+    return this.absorb([], this.current).catch(() => {});
+  }
+
   /** Takes in the `rows` that a change left, and whatever it did to the others on the page. */
   async absorb(rows, changed) {
     const before = this.slots;
@@ -95,6 +100,7 @@ export class Listing {
     });
     if (!before.length) this.slots = added.map((row) => new Slot(row));
     if (!isFromElsewhere) this.count += this.slots.length - before.length;
+    this.count = Math.max(this.count, this.offset + this.slots.length);
     const result = this.slots.find((slot) => slot.row.key === rows[0]?.key);
     const stays = this.slots.includes(this.current) && (changed || isBulk || !result);
     this.select(stays ? this.current : (result ?? this.slots[0]));

@@ -8,7 +8,7 @@ import { Filter } from "./filter.js";
 import { bindKeys } from "./keys.js";
 import { drawList } from "./list-view.js";
 import { Listing } from "./listing.js";
-import { complain, dismiss, isSaving } from "./saving.js";
+import { complain, dismiss, isSaving, settled } from "./saving.js";
 import { Stage } from "./stage.js";
 
 const STEP_SECONDS = 0.02;
@@ -32,7 +32,12 @@ function draw() {
 }
 
 const onClip = (act) => (scale) => listing.current && act(listing.current, scale);
-const onSound = (act) => onClip((slot, scale) => stage.sound && act(slot, scale));
+const onLabels = (act) =>
+  onClip((slot, scale) => {
+    if (slot.row.is_timed) throw new Error("Its labels are timed, so it can only be dropped here.");
+    return act(slot, scale);
+  });
+const onSound = (act) => onLabels((slot, scale) => stage.sound && act(slot, scale));
 
 const nudge = (side, direction) =>
   onSound((slot, scale) => {
@@ -76,11 +81,11 @@ const ACTIONS = {
   forward: (scale) => stage.seek(stage.cursor + scale * CURSOR_SECONDS),
   zoomIn: () => stage.zoom(2),
   zoomOut: () => stage.zoom(0.5),
-  text: onClip(() => fields.edit("text")),
-  speaker: onClip(() => fields.edit("speaker")),
-  language: onClip(() => fields.edit("language")),
+  text: onLabels(() => fields.edit("text")),
+  speaker: onLabels(() => fields.edit("speaker")),
+  language: onLabels(() => fields.edit("language")),
   split: onSound(split),
-  merge: onClip((slot) => edits.merge(slot)),
+  merge: onLabels((slot) => edits.merge(slot)),
   drop: onClip((slot) => edits.toggleDropped(slot)),
   undo: () => edits.undo(),
   dismiss,
@@ -101,6 +106,7 @@ async function run(action, scale = 1) {
 
 bindKeys(run);
 for (const event of ["keyup", "blur"]) window.addEventListener(event, () => edits.settle());
+window.addEventListener("focus", () => settled().then(() => listing.refresh()));
 for (const button of document.querySelectorAll("[data-action]")) {
   button.onclick = () => {
     byId("clips").focus({ preventScroll: true }); // Or Space would press the button again.

@@ -41,10 +41,11 @@ export class Waveform {
     await this.#surfer.load("", [sound.buffer.getChannelData(0).slice()], sound.buffer.duration);
   }
 
-  mark({ start, end }) {
+  mark({ start, end, is_timed }) {
     const times = { start: start - this.#sound.start, end: end - this.#sound.start };
     const color = "color-mix(in srgb, var(--kept) 16%, transparent)";
-    this.#region ??= this.#regions.addRegion({ ...times, color, drag: false, minLength: 0.05 });
+    const fixed = { color, drag: false, resize: !is_timed, minLength: 0.05 };
+    this.#region ??= this.#regions.addRegion({ ...times, ...fixed });
     if (!this.#region.updatingSide) this.#region.setOptions(times);
   }
 

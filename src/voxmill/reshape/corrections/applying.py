@@ -15,14 +15,16 @@ from voxmill.corpus.clip import Clip
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.table import Corpus
 from voxmill.formats.corrections import Correction, read_corrections
-from voxmill.reshape.amending import DROPPED
-from voxmill.reshape.fitting import Fitting, Piece, Terms
+from voxmill.reshape.corrections.amending import DROPPED
+from voxmill.reshape.corrections.fitting import Fitting, Terms
+from voxmill.reshape.corrections.pieces import Piece
 from voxmill.sources.combine import reject_repeats
 
 Hasher: TypeAlias = Callable[[Span], bytes]
 """Of the span's whole file."""
 
 _GONE = "Its audio is not among the sources: it was edited, removed, or is a copy that was renamed."
+_UNANCHORED = "It lacks `audio` and `size`, by which a clip with audio is found."
 
 
 class _Recording(NamedTuple):
@@ -64,7 +66,7 @@ class Corrections:
                 self._warn(ledger, correction, reason)
             yield rows[0], fitting
         for correction in unseen if is_whole else ():
-            reason = _GONE if correction.audio else "No clip that lacks audio has that id."
+            reason = _GONE if correction.audio else _UNANCHORED
             self._warn(ledger, correction, reason)
 
     def _recordings(self, corpus: Corpus, hasher: Hasher) -> Iterable[_Recording]:

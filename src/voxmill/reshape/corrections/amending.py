@@ -9,6 +9,7 @@ from voxmill.formats.corrections import Correction
 from voxmill.text.languages import normalise_language
 
 DROPPED = Fault("dropped", "You dropped it. To keep it, restore it in `voxmill review`.")
+SCRAP = Fault("dropped", "Your corrections left only this scrap of a clip, under half a second.")
 TEXT_CUT = Fault(
     "text-cut",
     "A correction took the rest of this clip, so its text no longer fits. "
@@ -28,6 +29,13 @@ _OF_SPAN = _OF_FIT - {"text-mismatch"} | {
     *("forced-cut", "cut-off", "long-silence", "too-short", "too-long", "length-differs"),
     *("overlapping-cues", "cue-past-end", "bad-codes", "codebook-mismatch", "partly-dropped"),
 }
+
+
+def why_dropped(clip: Clip) -> Fault | None:
+    """Such a clip is neither measured nor judged."""
+    return (
+        next((own for own in clip.faults if own.code == "dropped"), None) if clip.faults else None
+    )
 
 
 def relabelled(clip: Clip, correction: Correction) -> Clip:

@@ -1,28 +1,38 @@
 """Fitting corrections to the clips of one recording, which may have been sliced anew since."""
 
-import math
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
-import numpy as np
 from msgspec.structs import replace
 
 from voxmill.corpus.clip import Clip, with_faults
-from voxmill.dsp.arrays import Array
-from voxmill.formats.corrections import Correction, Stretch
-from voxmill.reshape.amending import TEXT_CUT, is_timed, moved, relabelled, without_text
+from voxmill.formats.corrections import Correction
+from voxmill.reshape.corrections.amending import (
+    SCRAP,
+    TEXT_CUT,
+    is_timed,
+    moved,
+    relabelled,
+    without_text,
+)
+from voxmill.reshape.corrections.pieces import Piece, sliced_id, told_apart
+from voxmill.reshape.corrections.stretches import (
+    SAME,
+    Interval,
+    Timeline,
+    claims_of,
+    interval,
+    less,
+    milliseconds,
+    overlap,
+    stretch_of,
+)
 
-SAME = 0.001
-"""Times that are closer than this are one time."""
 _MARGIN = 0.15  # Seconds. A clip's edge is this much pause, and no word is shorter.
-_TIMES_IN_ID = re.compile(r"_\d{8,}-\d{8,}$")
+_SCRAP = 0.5  # What is left of the pauses on both sides of a cut.
 _TIMED = "The clip has timed labels, which it would break. Such a clip can only be dropped."
-
-_Interval: TypeAlias = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -34,47 +44,11 @@ class Terms:
     """Whether a clip that is left with no text will get one."""
 
 
-class Piece(NamedTuple):
-    """A clip that stands where the clip in row `home` stood."""
-
-    home: int
-    tag: str
-    """Tells it from the others of that row, and stays the same through further corrections."""
-    clip: Clip
-    correction: Correction | None
-    """Its own. It may also be what others have left, or lie within a wider one."""
-    is_rest: bool = False
-
-    @property
-    def is_exact(self) -> bool:
-        """Whether it comes of a clip that is there, and not of a span cut out of others."""
-        return not self.tag[:1].isdigit()
-
-    @property
-    def is_dropped(self) -> bool:
-        return bool(self.correction and self.correction.drop)
-
-
 class _Held(NamedTuple):
     correction: Correction
     rows: list[int]
     is_exact: bool
-    claims: list[_Interval]
-
-
-def stretch_of(clip: Clip) -> Stretch:
-    if not (span := clip.audio):
-        return 0.0, None
-    end = None if span.duration is None else round(span.start + span.duration, 6)
-    return round(span.start, 6), end
-
-
-def claims_of(correction: Correction, *, is_exact: bool) -> list[_Interval]:
-    """What it takes from other clips. That includes what it has cut off, if its own are gone."""
-    if is_exact and (correction.drop or not correction.was):
-        return []
-    own, was = (correction.start, correction.stop), list(map(_interval, correction.anchors))
-    return _less(own, was) if is_exact else [own, *was]
+    claims: list[Interval]
 
 
 class Fitting:
@@ -88,12 +62,12 @@ class Fitting:
         self.applied: list[tuple[Correction, list[int]]] = []
         """Each with the rows that it bears on."""
         self.stale: list[tuple[Correction, str]] = []
-        self._clips, self._terms = clips, terms
+        self._clips, self._terms, self._timeline = clips, terms, Timeline(clips)
         self._held: list[_Held] = []
         self._holders: defaultdict[int, list[_Held]] = defaultdict(list)
         self._by_span: defaultdict[object, list[int]] = defaultdict(list)
         for row, clip in clips.items():
-            key = _key(stretch_of(clip))
+            key = milliseconds(stretch_of(clip))
             self._by_span[key].append(row)
             self._by_span[key, clip.id].append(row)
         found = [(correction, self._exact(correction)) for correction in corrections]
@@ -110,7 +84,7 @@ class Fitting:
 
     def _exact(self, correction: Correction) -> list[int]:
         """The rows that it was made on, if they are all still there."""
-        keys, find = map(_key, correction.anchors), self._by_span.get
+        keys, find = map(milliseconds, correction.anchors), self._by_span.get
         found = [find((key, correction.id)) or find(key) for key in keys]
         return [rows[0] for rows in found if rows] if all(found) else []
 
@@ -118,9 +92,9 @@ class Fitting:
         """Take it up, or say why not."""
         is_exact = bool(rows)
         claims = claims_of(correction, is_exact=is_exact)
-        if not (rows := rows or self._under(map(_interval, correction.anchors))):
+        if not (rows := rows or self._timeline.under(map(interval, correction.anchors))):
             return "No clip covers its span now."
-        near = sorted({*rows, *self._under(claims)}) if claims else rows
+        near = sorted({*rows, *self._timeline.under(claims)}) if claims else rows
         is_plain_drop = correction.drop and is_exact and not correction.was
         if not is_plain_drop and any(self._is_fixed(row) for row in near):
             return _TIMED
@@ -149,7 +123,7 @@ class Fitting:
             is_same_clip = new.is_exact and old.is_exact and not {*new.rows}.isdisjoint(old.rows)
             if is_same_clip and not (mine.was and other.was):
                 return other
-            is_claimed = any(_overlap(shared, own) > SAME for own in (*new.claims, *old.claims))
+            is_claimed = any(overlap(shared, own) > SAME for own in (*new.claims, *old.claims))
             is_twice = shared[1] - shared[0] > SAME and (is_same_clip or is_claimed)
             if is_twice and not (mine.drop or other.drop):
                 return other
@@ -167,15 +141,15 @@ class Fitting:
         for pieces in self.pieces.values():
             if len(pieces) > 1:
                 pieces.sort(key=lambda piece: stretch_of(piece.clip)[0])
-                pieces[:] = _told_apart(pieces)
+                pieces[:] = told_apart(pieces)
 
     def _piece(self, held: _Held) -> Piece:
         correction, clip, tag = held.correction, self._clips[held.rows[0]], ""
         if not held.is_exact:
-            tag = str(_key(correction.anchors[0])[0])
+            tag = str(milliseconds(correction.anchors[0])[0])
             is_alone = len(held.rows) == len(self._holders[held.rows[0]]) == 1
             if not is_alone or any(piece.is_rest for piece in self.pieces[held.rows[0]]):
-                clip = replace(clip, id=_id(clip, correction.anchors[0]))
+                clip = replace(clip, id=sliced_id(clip, correction.anchors[0]))
         if correction.was or not held.is_exact:
             clip = moved(clip, correction.start, correction.end)
         if not _is_one_clip(correction, held.is_exact):
@@ -188,72 +162,49 @@ class Fitting:
             tag += f"p{correction.part}"
         return Piece(held.rows[0], tag, relabelled(clip, correction), correction)
 
-    def _rests(self, row: int, claims: list[_Interval]) -> Iterator[Piece]:
-        clip, (start, end) = self._clips[row], self._bounded(row)
-        left, transcribes = _less((start, end), claims), self._terms.transcribes
+    def _rests(self, row: int, claims: list[Interval]) -> Iterator[Piece]:
+        clip, (start, end) = self._clips[row], self._timeline.bounds(row)
+        left, transcribes = less((start, end), claims), self._terms.transcribes
         for first, last in left:
             # A file's declared length is only an estimate, so its end stays "the end".
             rest = moved(clip, first, stretch_of(clip)[1] if last == end else last)
             if first - start <= _MARGIN and end - last <= _MARGIN and len(left) == 1:
                 yield Piece(row, "", rest, None)
             elif last - first > _MARGIN:
-                rest = replace(rest, id=_id(clip, (first, last)))
-                if _has_words(clip):
+                rest = replace(rest, id=sliced_id(clip, (first, last)))
+                if last - first < _SCRAP:
+                    rest = with_faults(without_text(rest), SCRAP)
+                elif _has_words(clip):
                     rest = with_faults(without_text(rest), *[TEXT_CUT] * (not transcribes))
-                yield Piece(row, str(_key((first, last))[0]), rest, None, is_rest=True)
+                yield Piece(row, str(milliseconds((first, last))[0]), rest, None, is_rest=True)
 
     def _spread(self, correction: Correction) -> str | None:
         """A speaker or a language holds for every clip within its span."""
         own, rows, across = (correction.start, correction.stop), [], []
-        for row in self._under([own]):
+        for row in self._timeline.under([own]):
             if self._is_fixed(row):
                 return _TIMED
             pieces = self.pieces.get(row, [Piece(row, "", self._clips[row], None)])
             for place, piece in enumerate(pieces):
                 start, end = stretch_of(piece.clip)
-                span = start, self._bounded(row)[1] if end is None else end
+                span = start, self._timeline.bounds(row)[1] if end is None else end
                 if own[0] - _MARGIN <= span[0] and span[1] <= own[1] + _MARGIN:
                     clip = relabelled(piece.clip, correction)
                     clip = relabelled(clip, piece.correction) if piece.correction else clip
-                    is_own = piece.is_rest and _key((start, end)) == _key(correction.anchors[0])
+                    is_own = piece.is_rest and milliseconds((start, end)) == milliseconds(
+                        correction.anchors[0]
+                    )
                     owner = correction if is_own else piece.correction
                     pieces[place] = piece._replace(clip=clip, correction=owner)
                     self.pieces[row] = pieces
                     rows.append(row)
-                elif _overlap(own, span) > _MARGIN:
+                elif overlap(own, span) > _MARGIN:
                     across.append(piece.clip.id)
         if rows:
             self.applied.append((correction, rows))
         if across:
             return f"{across[0]} is now only partly within its span, and was left as it is."
         return None if rows else "No clip covers its span now."
-
-    def _under(self, intervals: Iterable[_Interval]) -> list[int]:
-        """The rows that they overlap, in order of time."""
-        rows, starts, ends = self._timeline
-        is_under = np.zeros(len(rows), bool)
-        for start, end in intervals:
-            is_under |= (starts < end - SAME) & (ends > start + SAME)
-        found: list[int] = rows[is_under].tolist()
-        return found
-
-    @cached_property
-    def _timeline(self) -> tuple[Array, Array, Array]:
-        rows = np.array(list(self._clips))
-        starts, ends = np.array([self._bounded(row) for row in self._clips]).T
-        order = starts.argsort(kind="stable")
-        return rows[order], starts[order], ends[order]
-
-    def _bounded(self, row: int) -> _Interval:
-        start, end = stretch_of(self._clips[row])
-        return start, self._file_seconds if end is None else end
-
-    @cached_property
-    def _file_seconds(self) -> float:
-        from voxmill.audio.decode import declared_seconds
-
-        span = next(iter(self._clips.values())).audio
-        return round(declared_seconds(span.path), 6) if span else 0.0
 
 
 def _has_words(clip: Clip) -> bool:
@@ -268,43 +219,3 @@ def _is_one_clip(correction: Correction, is_exact: bool) -> bool:
 def _has_text(correction: Correction, is_exact: bool) -> bool:
     is_given = correction.text is not None or bool(correction.had_text)
     return is_given or correction.drop or _is_one_clip(correction, is_exact)
-
-
-def _told_apart(pieces: list[Piece]) -> Iterator[Piece]:
-    """A line that was copied by hand has the `part` of the other."""
-    tags, ids = Counter[str](), Counter[str]()
-    for piece in pieces:
-        tags[piece.tag] += 1
-        ids[piece.clip.id] += 1
-        if (count := max(tags[piece.tag], ids[piece.clip.id])) == 1:
-            yield piece
-        else:
-            clip = replace(piece.clip, id=f"{piece.clip.id}_{count}")
-            yield piece._replace(tag=f"{piece.tag}n{count}", clip=clip)
-
-
-def _id(clip: Clip, stretch: Stretch) -> str:
-    """As slicing would have named it."""
-    stem, (start, end) = _TIMES_IN_ID.sub("", clip.id), _key(stretch)
-    return stem if end is None else f"{stem}_{start:08d}-{end:08d}"
-
-
-def _key(stretch: Stretch) -> tuple[int, int | None]:
-    start, end = stretch
-    return round(start * 1000), None if end is None else round(end * 1000)
-
-
-def _interval(stretch: Stretch) -> _Interval:
-    return stretch[0], math.inf if stretch[1] is None else stretch[1]
-
-
-def _overlap(one: _Interval, other: _Interval) -> float:
-    return min(one[1], other[1]) - max(one[0], other[0])
-
-
-def _less(whole: _Interval, parts: Iterable[_Interval]) -> list[_Interval]:
-    (start, end), left = whole, []
-    for first, last in sorted(parts):
-        left.append((start, min(first, end)))
-        start = max(start, last)
-    return [(first, last) for first, last in (*left, (start, end)) if last - first > SAME]

@@ -1,0 +1,1 @@
+"""From a corrections file to corrected clips."""
