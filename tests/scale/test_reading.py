@@ -155,7 +155,7 @@ def test_checks_of_shards_are_cached_until_the_shard_changes(tmp_path, monkeypat
     offsets = write_shard(path, [np.full((2, 5), 200)] * 5)
     rows = [{"codes_filepath": path.name, "codes_offset": at, "text": "Hi"} for at in offsets]
     manifest = write_lines(tmp_path / "m.jsonl", rows)
-    monkeypatch.setattr(shard_blocks, "BLOCK", 2)
+    monkeypatch.setattr(shard_blocks, "_BLOCK", 2)
     monkeypatch.setattr(shard_blocks, "read_many", lambda own: reads.extend(own) or read_many(own))
 
     def rejected():

@@ -1,7 +1,7 @@
 """Streaming clips through their steps: from the cache where possible, else from an executor."""
 
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -103,27 +103,16 @@ class Runner:
         """An outcome per clip, in their order, while later ones are being computed."""
         queue: deque[_Waiting] = deque()
         held, tasks, trivial = 0, 1, None
-        block: list[Clip] = []
-        of_block: Mapping[str, Step] = {}
-        for clip in clips:
-            wanted = steps(clip)
-            in_shard = clip.codes_offset is not None and clip.codes
-            if block:
-                is_alike = in_shard and (wanted is of_block or wanted == of_block)
-                if is_alike and len(block) < shard_blocks.BLOCK:
-                    block.append(clip)
-                    continue
-                yield from self._run_block(block, of_block)
-                block = []
-            if in_shard and not queue and _only_reads_codes(wanted):
-                block, of_block = [clip], wanted
+        for clip, wanted, ready in shard_blocks.read_ahead(clips, steps, self._cache):
+            if ready and not queue:
+                yield _outcome(clip, wanted, ready)
                 continue
             # Most targets give every clip the very same mapping.
             if not queue and (wanted is trivial or all(map(_is_trivial, wanted.values()))):
                 trivial = wanted
-                yield _run_trivial(clip, wanted)
+                yield _outcome(clip, wanted, [run_here(s, s.labels(clip)) for s in wanted.values()])
                 continue
-            queue.append(waiting := self._look_up(clip, wanted))
+            queue.append(waiting := self._look_up(clip, wanted, ready))
             if waiting.missing:
                 self._enqueue(waiting, pace := self._executor.pace(waiting.missing))
                 tasks = pace.tasks
@@ -133,24 +122,13 @@ class Runner:
             ):
                 held -= queue[0].weight()
                 yield self._finish(queue.popleft())
-        if block:
-            yield from self._run_block(block, of_block)
         self._submit()
         while queue:
             yield self._finish(queue.popleft())
 
-    def _run_block(self, clips: list[Clip], wanted: Mapping[str, Step]) -> Iterator[Outcome]:
-        ((name, step),) = wanted.items()
-        places = [(clip.codes or "", clip.codes_offset or 0) for clip in clips]
-        results = shard_blocks.run_block(step, places, self._cache)
-        for clip, result in zip(clips, results, strict=True):
-            if isinstance(result, dict):
-                yield Outcome(clip, {name: result}, [])
-            else:
-                yield Outcome(clip, {}, [_fault(result, step, clip)])
-
-    def _look_up(self, clip: Clip, wanted: Mapping[str, Step]) -> _Waiting:
-        waiting = _Waiting(clip, wanted)
+    def _look_up(self, clip: Clip, wanted: Mapping[str, Step], ready: Sequence[Result]) -> _Waiting:
+        known = dict(zip(wanted.values(), ready, strict=False))
+        waiting = _Waiting(clip, wanted, known, size=sum(map(_size, ready)))
         to_find = list(reversed(list(wanted.values())))
         while to_find:
             step = to_find.pop()
@@ -225,10 +203,6 @@ def _size(result: Result) -> int:
     return sum(array.nbytes for array in result.values()) if isinstance(result, dict) else 0
 
 
-def _only_reads_codes(wanted: Mapping[str, Step]) -> bool:
-    return len(wanted) == 1 and next(iter(wanted.values())) in shard_blocks.STEPS
-
-
 def _is_light(step: Step) -> bool:
     """Whether it costs less than a look-up or a trip to a worker."""
     return not (step.cached or step.audio_format() or isinstance(step, ModelStep))
@@ -238,10 +212,10 @@ def _is_trivial(step: Step) -> bool:
     return _is_light(step) and not dependencies(step)
 
 
-def _run_trivial(clip: Clip, wanted: Mapping[str, Step]) -> Outcome:
+def _outcome(clip: Clip, wanted: Mapping[str, Step], results: Sequence[Result]) -> Outcome:
     outcome = Outcome(clip, {}, [])
-    for name, step in wanted.items():
-        if isinstance(result := run_here(step, step.labels(clip)), dict):
+    for (name, step), result in zip(wanted.items(), results, strict=True):
+        if isinstance(result, dict):
             outcome.results[name] = result
         else:
             outcome.faults.append(_fault(result, step, clip))

@@ -4,13 +4,15 @@ One such clip costs less than a look-up in the cache, so it is a block's checks 
 """
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import groupby, islice, repeat
 
 import numpy as np
 
 from voxmill.audio.span import Stamp
 from voxmill.cache.store import Store
+from voxmill.corpus.clip import Clip
 from voxmill.dsp.arrays import Ints
 from voxmill.formats.fish_speech.batches import read_many
 from voxmill.hashing import digest
@@ -18,18 +20,33 @@ from voxmill.pipeline.jobs import Result, run_here
 from voxmill.steps.base import Step
 from voxmill.steps.codes import CheckCodes, StoredCodes, code_facts
 
-BLOCK = 2048
-STEPS = (StoredCodes(), CheckCodes())
+_BLOCK = 2048
+_STEPS = (StoredCodes(), CheckCodes())
 _KIND = "shard-checks"
 _DECODED_TOGETHER = 256
 _UNKNOWN = 0, 0, 0
 
+_Wanted = Mapping[str, Step]
 _Places = Sequence[tuple[str, int]]
 _facts = lru_cache(8192)(code_facts)
 
 
-def run_block(step: Step, places: _Places, cache: Store) -> Iterator[Result]:
-    """The results of one of `STEPS` for these paths and offsets. Equal ones may be one object."""
+def read_ahead(
+    clips: Iterable[Clip], steps: Callable[[Clip], _Wanted], cache: Store
+) -> Iterator[tuple[Clip, _Wanted, Sequence[Result]]]:
+    """Each clip with its steps, and with their results if they only read codes from a shard."""
+    pairs = ((clip, steps(clip)) for clip in clips)
+    for wanted, run in groupby(pairs, lambda pair: pair[0].codes_offset is not None and pair[1]):
+        if not (wanted and len(wanted) == 1 and (step := next(iter(wanted.values()))) in _STEPS):
+            yield from ((clip, own, ()) for clip, own in run)
+            continue
+        while block := [clip for clip, _ in islice(run, _BLOCK)]:
+            places = [(clip.codes or "", clip.codes_offset or 0) for clip in block]
+            yield from zip(block, repeat(wanted), zip(_results(step, places, cache)))
+
+
+def _results(step: Step, places: _Places, cache: Store) -> Iterator[Result]:
+    """Equal ones may be one object."""
     if isinstance(step, CheckCodes):
         for place, facts in zip(places, _checks(step, places, cache), strict=True):
             yield _facts(*facts) if facts[0] else run_here(step, place)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
+from msgspec.structs import replace
 
 from voxmill.audio.span import Stamp
 from voxmill.corpus.clip import Clip
@@ -52,8 +53,9 @@ class Draft:
         unused, changes = set(corrections), list[Change]()
         for row, fitting in corrections.fit(corpus, hasher, ledger):
             unused.difference_update(correction for correction, _ in fitting.applied)
+            only_in = self.recordings.only_in(row, self.clip(row).audio)
             for patch in _patches_of(fitting):
-                own = tuple(self.recordings.narrowed(row, each) for each in patch.corrections)
+                own = tuple(replace(c, only_in=only_in or c.only_in) for c in patch.corrections)
                 if own == patch.corrections:
                     changed = [each for each in patch.rows if each in fitting.pieces]
                     changes.append((patch, {each: fitting.pieces[each] for each in changed}))

@@ -6,10 +6,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import count
-from pathlib import PurePath
 
 import numpy as np
-from msgspec.structs import replace
 
 from voxmill.audio.span import Span
 from voxmill.corpus.clip import Clip
@@ -28,6 +26,7 @@ _FACTS = np.dtype([("hash", "V16"), ("path", "i8"), ("channel", "i4"), ("span", 
 class Recordings:
     def __init__(self, corpus: Corpus, hasher: Hasher) -> None:
         self._corpus, self._copies = corpus, lru_cache(16)(self._paths_of)
+        self._ending = lru_cache(16)(self._ending_of)
         facts = np.fromiter(_facts(corpus, hasher), _FACTS, len(corpus))
         self._hashes, self._paths, self._channels = (
             facts[name].copy() for name in ("hash", "path", "channel")
@@ -64,19 +63,28 @@ class Recordings:
         if (content := self._hashes[row].tobytes()) == _UNREAD:
             raise VoxmillError(f"{span.path} could not be read. Start the review again.")
         start, end = stretch_of(clip)
-        anchor = {"channel": span.channel, "audio": content.hex(), "size": span.stamp.size}
-        return self.narrowed(row, replace(Correction(id=clip.id), start=start, end=end, **anchor))
+        return Correction(
+            id=clip.id,
+            start=start,
+            end=end,
+            channel=span.channel,
+            audio=content.hex(),
+            size=span.stamp.size,
+            only_in=self.only_in(row, span),
+        )
 
-    def narrowed(self, row: int, correction: Correction) -> Correction:
-        """To this row's file, so that dropping a copy does not drop the original."""
-        if not (correction.audio and self._has_copies[self._contents[row]]):
-            return correction
-        (span,) = self._corpus.take([row]).stream("audio")
-        mine, paths = _backwards(span.path), self._copies(int(self._contents[row]))
+    def only_in(self, row: int, span: Span | None) -> str | None:
+        """What tells its file from any copies, so that dropping one does not drop the original."""
+        if not (span and self._has_copies[self._contents[row]]):
+            return None
+        return self._ending(span.path, int(self._contents[row]))
+
+    def _ending_of(self, path: str, content: int) -> str:
+        mine, paths = _backwards(path), self._copies(content)
         place = bisect_left(paths, mine)
         nearest = [own for own in paths[max(place - 1, 0) : place + 2] if own != mine]
         depth = next(n for n in count(1) if all(own[:n] != mine[:n] for own in nearest))
-        return replace(correction, only_in=PurePath(*reversed(mine[:depth])).as_posix())
+        return "/".join(reversed(mine[:depth]))
 
     def _paths_of(self, content: int) -> list[tuple[str, ...]]:
         """Backwards and sorted, so that those which end alike are neighbours."""

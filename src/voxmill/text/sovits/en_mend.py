@@ -19,23 +19,24 @@ _SHORT_LINES = re.compile(
     "|ONE|TWO|FOUR|FIVE|SIX|NINE|TEN"
 )
 _SCALE = r"(?: (?:thousand|[mb]illion|trillion)\b)?"
-_ASCII = re.compile("[A-Za-z0-9]")
+_ASCII, _WIDE = re.compile("[A-Za-z0-9]+"), re.compile(r"[^\x00-\x7f]")
 
 
 def deleted(text: str) -> str:
     rest = READ_SIGNS.sub(" ", text)
-    accented = {c for c in rest if c.isalpha() and without_accents(c).isascii()}
-    return spoken_runs("".join(" " if c in accented else c for c in rest), _ASCII)
+    accented = (c for c in set(_WIDE.findall(rest)) if c.isalpha() and without_accents(c).isascii())
+    return spoken_runs(rest.translate(dict.fromkeys(map(ord, accented), " ")), _ASCII)
 
 
 def _plain(text: str) -> str:
     """Ligatures, wide forms and letters such as ß, as the letters that the front end keeps."""
-    return "".join(
-        unicodedata.normalize("NFKC", c).translate(PLAIN)
-        if c.isalpha() or c.isdecimal() or c.isspace() or c in "％＄＆￡\N{HYPHEN}"
-        else c
-        for c in text
-    )
+
+    def plain(match: re.Match[str]) -> str:
+        if (c := match[0]).isalpha() or c.isdecimal() or c.isspace() or c in "％＄＆￡\N{HYPHEN}":
+            return unicodedata.normalize("NFKC", c).translate(PLAIN)
+        return c
+
+    return _WIDE.sub(plain, text)
 
 
 def _part_words(text: str) -> str:

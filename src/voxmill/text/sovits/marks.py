@@ -29,5 +29,6 @@ def is_accent(character: str) -> bool:
 def spoken_runs(text: str, kept: re.Pattern[str]) -> str:
     """The words and signs in `text` that would be said and that `kept` does not match."""
     rest = kept.sub(" ", text)
-    runs = "".join(c if is_spoken(c) or is_accent(c) else " " for c in rest)
+    silent = {ord(c): " " for c in set(rest) if not (is_spoken(c) or is_accent(c))}
+    runs = rest.translate(silent)
     return " ".join(dict.fromkeys(run for run in runs.split() if any(map(is_spoken, run))))
