@@ -9,6 +9,10 @@ from hypothesis import settings
 import lending
 from songs import EXAMPLE, Song
 
+# Tests run side by side, and torch's threads would spin while they wait for each other.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 

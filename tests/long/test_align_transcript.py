@@ -29,7 +29,9 @@ def foreign(seed, count):
 
 def align(written, said, **reading):
     pieces, middles = read_out(said, **reading)
-    return align_transcript(" ".join(written), "en", ENGLISH, pieces), middles
+    return align_transcript(
+        " ".join(written), "en", ENGLISH.alphabet, ENGLISH.frames(pieces)
+    ), middles
 
 
 def words_in(alignment):
@@ -139,12 +141,12 @@ def test_chinese_is_aligned_by_characters():
     text = first + skipped + last
     chinese = model(sorted(set(text)))
     pieces, _ = read_out(list(filter(str.isalpha, first + last)), chinese)
-    alignment = align_transcript(text, "zh", chinese, pieces)
+    alignment = align_transcript(text, "zh", chinese.alphabet, chinese.frames(pieces))
     assert texts(alignment) == [[first], [last]]
     assert alignment.unspoken == [skipped]
 
     with pytest.raises(ClipError, match="--aligner") as error:
-        align_transcript(text, "zh", ENGLISH, pieces)
+        align_transcript(text, "zh", ENGLISH.alphabet, ENGLISH.frames(pieces))
     assert error.value.code == "unsupported-language"
 
 

@@ -161,7 +161,7 @@ def test_a_real_reading_that_differs_from_its_text(real):
     skipped = "Nobody ever read this sentence aloud."
     pieces = [(20.0 * row, heard) for row, (_, heard) in enumerate([first, extra, third, last])]
     text = " ".join([first[0], third[0], skipped, last[0]])
-    alignment = align_transcript(text, "en", emissions, pieces)
+    alignment = align_transcript(text, "en", emissions.alphabet, emissions.frames(pieces))
     found = [join(word.text for sentence in run for word in sentence) for run in alignment.runs]
     assert found == [first[0].strip(), third[0].strip(), last[0].strip()]
     assert alignment.unspoken == [skipped]

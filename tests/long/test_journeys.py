@@ -125,6 +125,11 @@ def test_a_chapter_is_cut_by_its_transcript(shared, aligner, tmp_path):
     assert codes(report.rejected) == ["speech-not-written", "text-mismatch", "text-not-said"]
     assert "forced-cut" not in codes(report.warnings)
 
+    (tmp_path / "in/other.txt").write_text(book[6000:6400], encoding="utf-8")
+    again = voxmill.prepare("manifest", tmp_path / "in", out=tmp_path / "out", **options)
+    assert again.steps["align-transcript"]["computed"] == 1
+    assert (again.steps["emissions"]["computed"], manifest(tmp_path / "out")) == (0, clips)
+
 
 def test_swapped_transcripts_rank_worst_and_words_are_exported(shared, aligner, tmp_path):
     home, names = shared / "data/speech/lj", [f"LJ001-000{number}" for number in (2, 4, 6, 8)]

@@ -84,6 +84,8 @@ class Clip(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The main one as the source has it, where a target has rewritten it for its trainer."""
     cues: tuple[Cue, ...] = ()
     """The subtitles of a whole recording, in order of their starts."""
+    heard: bytes = b""
+    """The aligner's frames of a whole recording, while its transcript is being aligned."""
     phonemes: tuple[str, ...] = ()
     phoneme_seconds: tuple[float, ...] = ()
     word_sizes: tuple[int, ...] = ()

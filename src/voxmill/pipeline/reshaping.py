@@ -15,7 +15,7 @@ from voxmill.models.whisper import LONGEST_SECONDS
 from voxmill.pipeline.passes import Passes
 from voxmill.pipeline.runner import Outcome
 from voxmill.pipeline.transcribing import lacks_text, transcribe
-from voxmill.reshape.alignment import align_transcript
+from voxmill.reshape.alignment import AlignTranscript, alignment_of, with_frames
 from voxmill.reshape.chapters import chapter_pieces
 from voxmill.reshape.cues import cue_pieces
 from voxmill.reshape.options import SpeechOptions
@@ -131,13 +131,13 @@ class Reshaping:
         (slices,) = _required(passes.compute(alone, _FOR_ALIGNER, "Finding speech"))
         stretches = Corpus.of(cut_pieces(whole, cuts := cuts_of(slices), None))
         heard = _required(passes.compute(stretches, self.emissions, "Aligning"))
-        alignment = align_transcript(
-            whole.texts[0],
-            whole.language,
-            self.emissions,
-            zip(cuts.start.tolist(), heard, strict=True),
+        frames = self.emissions.frames(zip(cuts.start.tolist(), heard, strict=True))
+        alone, align = (
+            Corpus.of([with_frames(whole, frames)]),
+            AlignTranscript.of(self.emissions.alphabet),
         )
-        pieces = chapter_pieces(whole, alignment, gaps := gaps_of(speech), lengths)
+        (aligned,) = _required(passes.compute(alone, align, "Aligning"))
+        pieces = chapter_pieces(whole, alignment_of(aligned), gaps := gaps_of(speech), lengths)
         return self._with_rest(whole, pieces, gaps)
 
 

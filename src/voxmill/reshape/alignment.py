@@ -1,22 +1,27 @@
 """A transcript of a whole recording, laid against what is said in it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from itertools import pairwise
+from typing import Self, cast
 
+import msgspec
 import numpy as np
+from msgspec.structs import replace
 
-from voxmill.corpus.clip import Word
+from voxmill.cache import values
+from voxmill.corpus.clip import Clip, Word
 from voxmill.dsp.arrays import Bools
 from voxmill.dsp.ctc.edges import word_times
 from voxmill.dsp.ctc.fit import Fit
+from voxmill.dsp.ctc.lattice import Frames
 from voxmill.dsp.ctc.runs import find_runs
 from voxmill.dsp.ctc.search import search
 from voxmill.errors import ClipError
-from voxmill.steps.aligner import Emissions
-from voxmill.steps.base import Arrays
+from voxmill.steps.base import Arrays, Inputs, Step
 from voxmill.text import sentences
 from voxmill.text.languages import normalise_language
+from voxmill.text.spelling import Alphabet
 
 
 @dataclass(frozen=True)
@@ -27,22 +32,54 @@ class Alignment:
     """The passages of the text that are not said."""
 
 
+@dataclass(frozen=True)
+class AlignTranscript(Step):
+    """Of a clip that has been `with_frames`. Its result is for `alignment_of`."""
+
+    name = "align-transcript"
+
+    letters: str
+    alphabet: Alphabet = field(compare=False)
+
+    @classmethod
+    def of(cls, alphabet: Alphabet) -> Self:
+        return cls("".join(alphabet.letters), alphabet)
+
+    def labels(self, clip: Clip) -> tuple[str, str, bytes]:
+        return clip.texts[0], clip.language, clip.heard
+
+    def compute(self, inputs: Inputs) -> Arrays:
+        text, language, heard = inputs.labels
+        arrays = cast(Arrays, values.unpack(heard))
+        frames = Frames(step=float(arrays.pop("step")), **arrays) if arrays else None
+        alignment = align_transcript(text, language, self.alphabet, frames)
+        return {"alignment": np.frombuffer(msgspec.msgpack.encode(alignment), np.uint8)}
+
+
+def with_frames(whole: Clip, frames: Frames | None) -> Clip:
+    """They come of many clips' results, so they reach the step, and its key, as a label."""
+    arrays = {f.name: np.asarray(getattr(frames, f.name)) for f in fields(frames)} if frames else {}
+    return replace(whole, heard=values.pack(arrays))
+
+
+def alignment_of(result: Arrays) -> Alignment:
+    return msgspec.msgpack.decode(result["alignment"].data, type=Alignment)
+
+
 def align_transcript(
-    text: str, language: str, emissions: Emissions, pieces: Iterable[tuple[float, Arrays]]
+    text: str, language: str, alphabet: Alphabet, frames: Frames | None
 ) -> Alignment:
-    """`pieces` are the start and the emissions of each stretch of speech, in order."""
-    if not emissions.alphabet.covers(text):
+    if not alphabet.covers(text):
         raise ClipError(
             "unsupported-language",
             f"The aligner does not know the letters of {text.strip()[:20]!r}. "
             "Give --aligner a CTC model for this language.",
         )
     language, written = normalise_language(language), sentences.split_words(text)
-    frames = emissions.frames(pieces)
     if not frames or not written:
         return Alignment([], _unspoken(written, []))
 
-    labels = emissions.alphabet.spell((word.text for word in written), language)
+    labels = alphabet.spell((word.text for word in written), language)
     stops = np.array([True, *sentences.sentence_ends(text, written, language)])
     fit = Fit(frames, labels, search(frames, labels, stops))
     runs = find_runs(frames, labels, fit)
