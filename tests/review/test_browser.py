@@ -181,3 +181,37 @@ def test_every_other_edit(review, tmp_path):
     expect(page.locator("#clips li.asked")).to_have_count(15)
     page.set_viewport_size({"width": 360, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_no_words_are_lost_when_a_clip_changes_under_the_typing(review, tmp_path):
+    soundfile.write(tmp_path / "talk.wav", tone(8), RATE)
+    lines = (
+        {"id": f"c{n}", "audio_filepath": "talk.wav", "offset": 2 * n + 1, "duration": 1, "text": t}
+        for n, t in enumerate(["one", "two", "three four"])
+    )
+    make(tmp_path, {"clips.jsonl": "\n".join(map(json.dumps, lines))})
+    review.start("clips.jsonl", "--no-quality")
+    page, rows, held = review.page, review.texts(), []
+    review.arrive("c0")
+
+    page.route("**/changes", lambda route: held.append(route), times=1)
+    with page.expect_request("**/changes"):
+        review.press("m")
+    review.press("Enter ! Enter")
+    held.pop().continue_()
+    expect(page.get_by_role("alert")).to_contain_text("its text became 'one two'")
+    expect(page.locator("#text")).to_have_value("one!")
+    review.press("Enter Escape")
+    expect(page.locator("#text")).to_have_value("one two")
+
+    review.press("j Enter !")
+    (row,) = page.request.get(page.url + "clips?query=three").json()["rows"]
+    split = {"do": "split", "key": row["key"], "at": 5.5, "text_at": 6}
+    assert page.request.post(page.url + "changes", data=split).ok
+    review.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("Was it split")
+    expect(rows).to_have_text(["one two", "three four", "three", "four"])
+    expect(page.locator("#text")).to_have_value("three four!")
+    review.save("Enter Escape j d", "drop")
+    expect(rows).to_have_text(["one two", "three", "four"])
+    expect(page.locator("#count")).to_contain_text("2 of 3 clips")

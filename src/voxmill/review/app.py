@@ -1,7 +1,6 @@
 """What the page can ask of the server."""
 
 import threading
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -47,13 +46,9 @@ def make_app(editor: Editor, excerpts: Excerpts, corrections: Path, port: int) -
         return _json({"count": count, "rows": rows})
 
     @app.post("/rows")
-    def standing_rows() -> Response:
-        """Those of some keys that no change has taken away."""
-        rows = []
-        for key in msgspec.json.decode(request.data, type=list[str]):
-            with suppress(KeyError):
-                rows.append(editor.row(key))
-        return _json(rows)
+    def rows_at() -> Response:
+        keys = msgspec.json.decode(request.data, type=list[str])
+        return _json([editor.rows_at(key) for key in keys])
 
     @app.post("/changes")
     def change() -> Response:
@@ -83,7 +78,7 @@ def _explain_errors(app: Flask) -> None:
             case HTTPException():
                 status, message = error.code or 500, error.description or error.name
             case KeyError():
-                status, message = 404, "There is no such clip any more. Reload the page."
+                status, message = 404, "There is no such clip now. Was it split, or merged?"
             case OSError():
                 status, message = 500, f"A file cannot be used: {error}."
             case _:

@@ -20,7 +20,7 @@ from voxmill.reshape.corrections.stretches import SAME, claims_of, stretch_of
 from voxmill.review import edits
 from voxmill.review.bounds import SHORTEST, require_free, within_file
 from voxmill.review.draft import Change, Draft
-from voxmill.review.rows import Row, piece_of, row_of
+from voxmill.review.rows import Row, piece_of, row_of, rows_at
 from voxmill.review.search import parse
 
 _UNDO_STEPS = 1000
@@ -72,6 +72,10 @@ class Editor:
     def row(self, key: str) -> Row:
         with self._lock:
             return row_of(self._draft, piece_of(self._draft, key))
+
+    def rows_at(self, key: str) -> list[Row]:
+        with self._lock:
+            return rows_at(self._draft, key)
 
     def span(self, key: str) -> Span:
         """A clip without audio has none."""

@@ -3,6 +3,7 @@
 import math
 import re
 import zlib
+from collections.abc import Sequence
 
 import msgspec
 
@@ -60,8 +61,18 @@ def row_of(draft: Draft, piece: Piece, source: Clip | None = None) -> Row:
 
 def piece_of(draft: Draft, key: str) -> Piece:
     """Raises `KeyError` if there is none."""
-    if (match := _KEY.fullmatch(key)) and (home := int(match[1])) < len(draft.corpus):
-        for piece in draft.pieces(home):
-            if row_of(draft, piece).key == key:
-                return piece
+    for piece in _siblings(draft, key):
+        if row_of(draft, piece).key == key:
+            return piece
     raise KeyError(key)
+
+
+def rows_at(draft: Draft, key: str) -> list[Row]:
+    """The key's own row or, once a split or a merge has taken it away, what its clip has become."""
+    rows = [row_of(draft, piece) for piece in _siblings(draft, key)]
+    return [row for row in rows if row.key == key] or rows
+
+
+def _siblings(draft: Draft, key: str) -> Sequence[Piece]:
+    match = _KEY.fullmatch(key)
+    return draft.pieces(home) if match and (home := int(match[1])) < len(draft.corpus) else ()

@@ -14,7 +14,8 @@ async function post(path, value) {
 }
 
 export const change = (what) => post("/changes", what);
-export const standingRows = (keys) => post("/rows", keys);
+/** For each key, its row, or else the rows that its clip has become. */
+export const rowsAt = (keys) => post("/rows", keys);
 
 export async function find(query, offset, limit) {
   return (await ask(`/clips?${new URLSearchParams({ query, offset, limit })}`)).json();

@@ -17,11 +17,13 @@ export class Edits {
   }
 
   /** Words that could not be saved stay in the draft, to be tried again. */
-  relabel(slot) {
+  async relabel(slot) {
     const names = LABELS.filter((name) => name in slot.draft);
     if (!names.length) return;
     const labels = Object.fromEntries(names.map((name) => [name, slot.draft[name]]));
-    this.#send(`the ${names.join(" and ")}`, slot, () => ({ do: "relabel", ...labels }), labels);
+    const request = () => (slot.requireUnchanged(names), { do: "relabel", ...labels });
+    await this.#send(`the ${names.join(" and ")}`, slot, request, labels);
+    slot.acknowledge(names); // They are the user's own by now, or a failure has named them.
   }
 
   /** Only shown until `settle`, so that holding a key is one change and one undo. */
@@ -41,7 +43,7 @@ export class Edits {
     const { start, end } = slot.draft;
     const request = () => ({ do: "move", start: start ?? slot.row.start, end: end ?? slot.row.end });
     if (await this.#send("the boundary", slot, request, { start, end })) return;
-    forget(slot, { start, end });
+    slot.forget({ start, end });
     this.#listing.onChange();
   }
 
@@ -78,15 +80,8 @@ export class Edits {
       // It is saved by now, so a failure to redraw is not a failure to save.
       const complainLater = (error) => setTimeout(complain, 0, error.message);
       await this.#listing.absorb(rows, slot).catch(complainLater);
-      if (slot) forget(slot, drafted);
+      slot?.forget(drafted);
       this.#listing.onChange();
     });
-  }
-}
-
-/** Keeps whatever has been changed again since. */
-function forget(slot, values) {
-  for (const [name, value] of Object.entries(values)) {
-    if (slot.draft[name] === value) delete slot.draft[name];
   }
 }

@@ -14,7 +14,7 @@ export class Fields {
     this.#edits = edits;
     for (const name of LABELS) {
       const field = byId(name);
-      field.oninput = () => (this.#slot.draft[name] = field.value);
+      field.oninput = () => this.#slot.type(name, field.value);
       field.onblur = () => {
         // In another window, the user may only be looking a word up.
         if (document.hasFocus()) this.#askWhere(undefined);

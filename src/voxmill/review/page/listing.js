@@ -1,25 +1,9 @@
 // One page of the matching clips. A change leaves a row where it is, so nothing jumps away.
 
 import * as api from "./api.js";
+import { Slot } from "./slot.js";
 
 const PAGE = 50;
-
-/** A place in the list: the saved row, and what the user has changed but is not yet saved. */
-class Slot {
-  draft = {};
-
-  constructor(row) {
-    this.row = row;
-  }
-
-  get shown() {
-    return { ...this.row, ...this.draft };
-  }
-
-  get isUnsaved() {
-    return Object.keys(this.draft).length > 0;
-  }
-}
 
 export class Listing {
   query = "";
@@ -74,19 +58,35 @@ export class Listing {
   }
 
   /** Another tab may have made changes. A server that is away changes nothing. */
-  refresh() {
-    return this.absorb([], this.current).catch(() => {});
+  async refresh() {
+    const before = this.slots;
+    const keys = before.map((slot) => slot.row.key);
+    const now = await api.rowsAt(keys).catch(() => undefined);
+    if (!now || this.slots !== before) return;
+    const listed = new Set(keys);
+    this.slots = before.flatMap((slot, index) => {
+      const row = now[index].find((each) => each.key === keys[index]);
+      if (row) return Object.assign(slot, { row });
+      const heirs = now[index].filter((each) => !listed.has(each.key) && listed.add(each.key));
+      // Words that were typed for a clip that is gone stay, to be copied.
+      return [...(slot.isUnsaved ? [slot] : []), ...heirs.map((each) => new Slot(each))];
+    });
+    this.count += this.slots.length - before.length;
+    const place = Math.min(before.indexOf(this.current), this.slots.length - 1);
+    this.select(this.slots.includes(this.current) ? this.current : this.slots[place]);
   }
 
   /** Takes in the `rows` that a change left, and whatever it did to the others on the page. */
   async absorb(rows, changed) {
     const before = this.slots;
-    const standing = await api.standingRows(before.map((slot) => slot.row.key));
+    const keys = before.map((slot) => slot.row.key);
+    const standing = (await api.rowsAt(keys)).flat().filter((row) => keys.includes(row.key));
     if (this.slots !== before) return;
     const byKey = new Map(standing.map((row) => [row.key, row]));
     const isBulk = !changed && rows.length > 2;
     const added = isBulk ? [] : rows.filter((row) => !byKey.has(row.key));
-    const gone = before.filter((slot) => !byKey.has(slot.row.key));
+    const isGone = (slot) => !byKey.has(slot.row.key) && (slot === changed || !slot.isUnsaved);
+    const gone = before.filter(isGone);
     // An undo may bring a row from another page, to be seen. It has been counted there.
     const isFromElsewhere = !gone.length && added.length === rows.length;
     // A new key takes over an old slot, because changes that are waiting refer to the slot.
@@ -94,7 +94,7 @@ export class Listing {
     if (heir && added.length) byKey.set(heir.row.key, added.shift());
     const place = before.indexOf(heir ?? changed ?? this.current);
     this.slots = before.flatMap((slot, index) => {
-      const row = byKey.get(slot.row.key);
+      const row = byKey.get(slot.row.key) ?? (slot.isUnsaved && slot.row);
       const after = index === place ? added.map((each) => new Slot(each)) : [];
       return row ? [Object.assign(slot, { row }), ...after] : after;
     });

@@ -1,0 +1,42 @@
+// A place in the list: the saved row, and what the user has changed but is not yet saved.
+
+export class Slot {
+  draft = {};
+  /** For each label in the draft, what it was when the user began to type. */
+  #typedOver = {};
+
+  constructor(row) {
+    this.row = row;
+  }
+
+  get shown() {
+    return { ...this.row, ...this.draft };
+  }
+
+  get isUnsaved() {
+    return Object.keys(this.draft).length > 0;
+  }
+
+  type(name, value) {
+    if (!(name in this.draft)) this.acknowledge([name]);
+    this.draft[name] = value;
+  }
+
+  /** The user knows what these labels now are. */
+  acknowledge(names) {
+    for (const name of names) this.#typedOver[name] = this.row[name];
+  }
+
+  /** A merge, a split or an undo may have been under way while the user typed. */
+  requireUnchanged(names) {
+    const name = names.find((each) => this.#typedOver[each] !== this.row[each]);
+    if (name) throw new Error(`While you typed, its ${name} became '${this.row[name]}'.`);
+  }
+
+  /** Keeps whatever has been changed again since. */
+  forget(values) {
+    for (const [name, value] of Object.entries(values)) {
+      if (this.draft[name] === value) delete this.draft[name];
+    }
+  }
+}
