@@ -130,6 +130,9 @@ def test_only_what_changed_is_computed_again(prepare, tmp_path):
     assert computed(report) == {"tokens": 2}
     assert codes(report.warnings) == {("", "version-differs")}
     assert (tokens(tmp_path / "out")["a.wav"] != before["a.wav"]).any()
+    (tmp_path / "out/2-name2text.txt").write_text("a.wav\tW AH1 N\tNone\tone\n")
+    with pytest.raises(voxmill.VoxmillError, match="has been edited"):
+        prepare(lines, {}, cache=cache, s2g=other)
 
 
 def test_two_workers_equal_one(prepare, shared, tmp_path):

@@ -204,9 +204,29 @@ def test_an_export_is_never_written_over_by_a_run_that_reads_it(tmp_path, target
     out = tmp_path / "out"
     voxmill.prepare(target, corpus(tmp_path, [{"seconds": n} for n in (1, 2, 3)]), out=out)
     before = contents(out)
-    with pytest.raises(voxmill.VoxmillError, match="among the sources"):
-        voxmill.prepare(target, out, out=out, min_seconds=1.5, sample_rate=8000, force=True)
+    source = out / ("metadata.csv" if target == "ljspeech" else "data")
+    with pytest.raises(voxmill.VoxmillError, match="among the sources, and would be replaced"):
+        voxmill.prepare(target, source, out=out, min_seconds=1.5, sample_rate=8000, force=True)
     assert contents(out) == before
+
+
+def test_a_source_folder_is_refused_as_the_output_before_anything_is_written(tmp_path):
+    source = make(tmp_path / "in", {"a.wav": 1, "a.txt": "Yes."})
+    with pytest.raises(voxmill.VoxmillError, match="would take the output for clips"):
+        voxmill.prepare("kaldi", source, out=source / ".." / "in", force=True)
+    assert sorted(path.name for path in source.iterdir()) == ["a.txt", "a.wav"]
+    assert voxmill.check("kaldi", source, out=source).kept == 1
+
+
+def test_an_edited_list_that_is_no_longer_written_stays_with_a_warning(tmp_path):
+    out = tmp_path / "out"
+    source = corpus(tmp_path, [{"split": name} for name in ("train", "valid", "test")])
+    voxmill.prepare("ljspeech", source, out=out)
+    (out / "metadata_valid.csv").write_text("0|Mine.|Mine.\n")
+    report = voxmill.prepare("ljspeech", source, out=out, where="split = 'train'")
+    (warning,) = (entry for entry in report.warnings if entry.code == "stray-files")
+    assert "run: metadata_valid.csv." in warning.message
+    assert sorted(path.stem for path in out.glob("*_*.csv")) == ["metadata_train", "metadata_valid"]
 
 
 def test_an_edited_list_and_another_targets_are_replaced_only_by_force(tmp_path):

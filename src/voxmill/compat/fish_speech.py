@@ -61,6 +61,7 @@ class _Builder(CodesAndTexts):
     """A group per folder, or per speaker of a filelist. Texts and names are kept to the letter."""
 
     options_type = _Options
+    can_write_in_source = True
 
     def read(self) -> Iterator[Clip]:
         paths, reading = self.request.sources, self.request.reading

@@ -95,6 +95,11 @@ class OutputFolder:
         """The files at any depth that match `pattern`, and that this run will leave as they are."""
         return sorted(n for n in contents.matching(self.path, pattern) if not self._is_known(n))
 
+    def edited_leftovers(self) -> list[str]:
+        """The editable files that this run does not write, and that stay for having been edited."""
+        names = (name for name in self._record.editable if not self._names.is_staged(name))
+        return sorted(name for name in names if self._mode(name) and not self._is_ours(name))
+
     @property
     def report_stem(self) -> str:
         """The name of this owner's report files, less the extension."""

@@ -71,8 +71,7 @@ class Call:
         corrections = take(CorrectionOptions, given).corrections
         taken = {field.name for field in fields(SpeechOptions) if target_type.is_speech}
         refuse_unknown({name: value for name, value in given.items() if name not in taken})
-        if request.out.is_file():
-            raise UsageError(f"--out: {request.out} is a file. Name a folder.")
+        _require_usable_out(request, target_type)
         self._name, self._progress = name, progress
         self._target = target = target_type(request, own, Ledger())
         if self._running.shard and target.cannot_shard:
@@ -187,4 +186,17 @@ class Call:
         lists = ledger.rejected, ledger.warnings
         return Report(
             Path(), self._name, False, ledger.clips_in, ledger.kept, *lists, steps, summary
+        )
+
+
+def _require_usable_out(request: Request, target_type: type[Target]) -> None:
+    out = request.out
+    if out.is_file():
+        raise UsageError(f"--out: {out} is a file. Name a folder.")
+    if request.is_check or target_type.can_write_in_source or not out.is_dir():
+        return
+    if any(source.is_dir() and source.samefile(out) for source in request.sources):
+        raise UsageError(
+            f"--out: {out} is among the sources, and the next run would take the output for "
+            f"clips. Name another folder, such as {out / 'out'}."
         )

@@ -46,6 +46,8 @@ class Target(ABC):
     """A dataclass. Each field, `Annotated[type, "help text"]` with a default, becomes a flag."""
     is_speech: ClassVar[bool] = True
     """Whether it has `--slice`, `--transcribe` and the like."""
+    can_write_in_source: ClassVar[bool] = False
+    """Whether `--out` may be a source folder: only if none of its files would be read as clips."""
     cannot_take: ClassVar[Mapping[str, str]] = {}
     """Either of `--trim-silence` and `--loudness`, with the reason why not."""
     owner: str | None = None

@@ -36,6 +36,7 @@ class Manifest(Target):
     """Any corpus in, clips.jsonl in NeMo's convention out. Clips need no text."""
 
     options_type = ManifestOptions
+    can_write_in_source = True
     cannot_take = MappingProxyType({"--loudness": "a manifest points at the audio as it is"})
 
     def __init__(self, request: Request, options: ManifestOptions, ledger: Ledger) -> None:

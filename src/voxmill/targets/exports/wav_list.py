@@ -96,6 +96,9 @@ class WavList(Export):
                 return file
 
             yield opened
+        if old := folder.edited_leftovers():
+            message = f"These edited lists are of an earlier run: {', '.join(old)}. Move them away."
+            self.ledger.warn("stray-files", message, folder.path)
 
     def add(self, each: Exported, folder: OutputFolder, opened: Callable[[str], TextIO]) -> None:
         folder.write(f"wavs/{each.name}.wav", each.file)
