@@ -54,7 +54,8 @@ def _speech(chances: Array, is_audible: Array) -> tuple[Array, Array]:
     is_speech = (chances >= _LIKELY) | ((chances >= _POSSIBLE) & is_audible)
     starts, stops = _bridged(*_runs(is_speech))
     sure = np.zeros(len(chances) + 1, np.int32)
-    np.cumsum(chances >= _SURE, out=sure[1:])
+    sure[1:] = chances >= _SURE
+    sure.cumsum(dtype=np.int32, out=sure)  # Any other type is a copy, of 36 MB for ten hours.
     is_kept = (sure[stops] - sure[starts]) * STEP >= _LEAST_SURE
     near = round(_NEAR / STEP)
     around = sure[np.minimum(stops + near, len(chances))] - sure[np.maximum(starts - near, 0)]

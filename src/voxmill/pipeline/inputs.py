@@ -12,7 +12,13 @@ def files_read(corpus: Corpus) -> Iterator[str]:
     """Its lists, recordings and codes. One may come several times."""
     last = None
     for source, span, codes in corpus.stream("source", "audio", "codes"):
-        head, _, line = source.rpartition(":")
-        files = head if line.isdecimal() else _WITHIN.sub("", source), span and span.path, codes
+        files = {_file_of(source), span and span.path, codes}
         if files != last:
             yield from filter(None, last := files)
+
+
+def _file_of(source: str) -> str:
+    if source.endswith(")"):
+        return _WITHIN.sub("", source)
+    head, _, line = source.rpartition(":")
+    return head if head and line.isdecimal() else source
