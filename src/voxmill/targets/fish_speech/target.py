@@ -13,8 +13,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from voxmill.corpus.clip import Clip, Fault
-from voxmill.corpus.grouping import grouped as grouped
-from voxmill.corpus.grouping import numbered
+from voxmill.corpus.grouping import grouped, numbered
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.lookup import ById
 from voxmill.corpus.split import VALID_SHARE, require_share, split_corpus
