@@ -12,6 +12,7 @@ from typing import Annotated, Any
 from msgspec.structs import replace
 
 from voxmill.corpus.clip import Clip
+from voxmill.corpus.grouping import grouped
 from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError
 from voxmill.formats import vall_e
@@ -27,7 +28,7 @@ from voxmill.sources.combine import reject_repeats
 from voxmill.sources.folder import Folder
 from voxmill.targets.base import Item
 from voxmill.targets.faults import warn_of_strays
-from voxmill.targets.fish_speech.rules import CodesAndTexts, clean, grouped
+from voxmill.targets.fish_speech.rules import CodesAndTexts, clean
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Mapping
 
 from voxmill.corpus.clip import Clip, Fault, is_sound
-from voxmill.corpus.grouping import grouped as grouped
 from voxmill.corpus.table import Corpus
 from voxmill.steps.base import Step
 from voxmill.steps.codes import CheckCodes, StoredCodes
