@@ -201,6 +201,10 @@ def test_no_words_are_lost_when_a_clip_changes_under_the_typing(review, tmp_path
     held.pop().continue_()
     expect(page.get_by_role("alert")).to_contain_text("its text became 'one two'")
     expect(page.locator("#text")).to_have_value("one!")
+    expect(page.locator("#clips li").first).to_contain_text("not saved")
+    review.press("Enter")
+    page.locator("#name").click()  # Leaving the field does not choose the typed words.
+    expect(page.get_by_role("alert")).to_contain_text("its text became 'one two'")
     review.press("Enter Escape")
     expect(page.locator("#text")).to_have_value("one two")
 
@@ -215,3 +219,29 @@ def test_no_words_are_lost_when_a_clip_changes_under_the_typing(review, tmp_path
     review.save("Enter Escape j d", "drop")
     expect(rows).to_have_text(["one two", "three", "four"])
     expect(page.locator("#count")).to_contain_text("2 of 3 clips")
+
+
+def test_no_key_acts_on_a_clip_other_than_the_one_meant(review, tmp_path):
+    make(tmp_path / "voice", {"a.wav": 2, "a.txt": "one two", "b.wav": 3, "b.txt": "three"})
+    review.start("voice", "--no-quality")
+    page = review.page
+    review.arrive("a")
+
+    review.press("Shift+ArrowRight x !")
+    (row,) = page.request.get(page.url + "clips?query=one").json()["rows"]
+    page.request.post(
+        page.url + "changes", data={"do": "relabel", "key": row["key"], "text": "A B"}
+    )
+    review.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("the split of a. Its text is not saved")
+    review.press("Enter Escape")
+    expect(review.texts()).to_have_text(["A B", "three"])
+
+    page.route("**/clips?query=three*", lambda _held: None)
+    review.press("/")
+    page.keyboard.insert_text("three")
+    with page.expect_request("**/clips?query=three*"):
+        review.press("Enter")
+    review.press("d")
+    page.unroute("**/clips?query=three*")  # Which lets the held answers through.
+    review.save("", "drop of b")

@@ -84,4 +84,5 @@ def apply(change: Change, editor: Editor) -> list[Row]:
 
 def _require_seen(row: Row, revision: str) -> None:
     if row.revision != revision:
-        raise VoxmillError(f"Another tab has changed it, and its text is now {row.text[:200]!r}.")
+        deed = "dropped" if row.is_dropped else "changed"
+        raise VoxmillError(f"Another tab has {deed} it, and its text is now {row.text[:200]!r}.")

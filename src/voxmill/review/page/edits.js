@@ -22,8 +22,10 @@ export class Edits {
     if (!names.length) return;
     const labels = Object.fromEntries(names.map((name) => [name, slot.draft[name]]));
     const request = () => (slot.requireUnchanged(names), { do: "relabel", ...labels });
-    await this.#send(`the ${names.join(" and ")}`, slot, request, labels);
-    slot.acknowledge(names); // They are the user's own by now, or a failure has named them.
+    const isSaved = await this.#send(`the ${names.join(" and ")}`, slot, request, labels);
+    if (isSaved) slot.acknowledge(names);
+    else slot.refuse(names);
+    this.#listing.onChange();
   }
 
   /** Only shown until `settle`, so that holding a key is one change and one undo. */
@@ -48,7 +50,9 @@ export class Edits {
   }
 
   split(slot, at, textAt) {
-    this.#send("the split", slot, () => ({ do: "split", at, text_at: textAt }));
+    // The caret was placed in the typed text, and would cut any other at the wrong word.
+    const request = () => (slot.requireSaved("text"), { do: "split", at, text_at: textAt });
+    this.#send("the split", slot, request);
   }
 
   merge(slot) {

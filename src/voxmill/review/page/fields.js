@@ -27,6 +27,7 @@ export class Fields {
         // Python counts code points, and the caret UTF-16 units.
         const [at, textAt] = [this.#splitAt, [...field.value.slice(0, field.selectionStart)].length];
         if (event.key === "Escape") delete slot.draft[name];
+        else slot.insist(name);
         byId("clips").focus({ preventScroll: true });
         if (event.key === "Enter" && at !== undefined) edits.split(slot, at, textAt);
         listing.onChange();

@@ -15,6 +15,7 @@ export class Listing {
   #unsaved = new Map();
   #requests = 0;
   #isTurning = false;
+  #finding;
 
   constructor(onChange) {
     this.onChange = onChange;
@@ -22,6 +23,11 @@ export class Listing {
 
   get hasUnsaved() {
     return [...this.slots, ...this.#unsaved.values()].some((slot) => slot.isUnsaved);
+  }
+
+  /** Resolves once the page that is on its way, if any, is shown. */
+  async arrival() {
+    while (this.#isTurning) await this.#finding.catch(() => {});
   }
 
   select(slot) {
@@ -109,9 +115,10 @@ export class Listing {
   async #load(query, offset, limit, firstOf, selected = 0) {
     const request = ++this.#requests;
     this.#isTurning = true;
-    const { count, rows } = await api.find(query, offset, limit).finally(() => {
+    this.#finding = api.find(query, offset, limit).finally(() => {
       if (request === this.#requests) this.#isTurning = false;
     });
+    const { count, rows } = await this.#finding;
     const first = firstOf(rows);
     if (request !== this.#requests || first < 0) return;
     const old = [...this.#unsaved.values(), ...this.slots].filter((slot) => slot.isUnsaved);

@@ -39,6 +39,9 @@ const onLabels = (act) =>
   });
 const onSound = (act) => onLabels((slot, scale) => stage.sound && act(slot, scale));
 
+/** A key that follows a filter or a turn of the page means the clip that is about to be shown. */
+const onArrival = (act) => () => listing.arrival().then(act);
+
 const nudge = (side, direction) =>
   onSound((slot, scale) => {
     const seconds = slot.shown[side] + direction * scale * STEP_SECONDS;
@@ -85,9 +88,9 @@ const ACTIONS = {
   speaker: onLabels(() => fields.edit("speaker")),
   language: onLabels(() => fields.edit("language")),
   split: onSound(split),
-  merge: onLabels((slot) => edits.merge(slot)),
-  drop: onClip((slot) => edits.toggleDropped(slot)),
-  undo: () => edits.undo(),
+  merge: onArrival(onLabels((slot) => edits.merge(slot))),
+  drop: onArrival(onClip((slot) => edits.toggleDropped(slot))),
+  undo: onArrival(() => edits.undo()), // It must not overtake a drop that is waiting.
   dismiss,
   async dropAll() {
     const agreed = await filter.confirmDrop();

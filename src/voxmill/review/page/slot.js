@@ -4,6 +4,8 @@ export class Slot {
   draft = {};
   /** For each label in the draft, what it was when the user began to type. */
   #typedOver = {};
+  /** For each label that could not be saved, what it was when the user was told so. */
+  #refusedAt = {};
 
   constructor(row) {
     this.row = row;
@@ -24,13 +26,31 @@ export class Slot {
 
   /** The user knows what these labels now are. */
   acknowledge(names) {
-    for (const name of names) this.#typedOver[name] = this.row[name];
+    for (const name of names) {
+      this.#typedOver[name] = this.row[name];
+      delete this.#refusedAt[name];
+    }
+  }
+
+  refuse(names) {
+    for (const name of names) this.#refusedAt[name] = this.row[name];
+  }
+
+  /** The user chooses their own words over those that the refusal named. */
+  insist(name) {
+    if (name in this.#refusedAt) this.#typedOver[name] = this.#refusedAt[name];
   }
 
   /** A merge, a split or an undo may have been under way while the user typed. */
   requireUnchanged(names) {
     const name = names.find((each) => this.#typedOver[each] !== this.row[each]);
-    if (name) throw new Error(`While you typed, its ${name} became '${this.row[name]}'.`);
+    if (!name) return;
+    const choice = "In the field, Enter saves yours and Esc gives it up.";
+    throw new Error(`While you typed, its ${name} became '${this.row[name]}'. ${choice}`);
+  }
+
+  requireSaved(name) {
+    if (name in this.draft && name in this.#refusedAt) throw new Error(`Its ${name} is not saved.`);
   }
 
   /** Keeps whatever has been changed again since. */
