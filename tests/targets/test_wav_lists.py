@@ -218,6 +218,15 @@ def test_a_source_folder_is_refused_as_the_output_before_anything_is_written(tmp
     assert voxmill.check("kaldi", source, out=source).kept == 1
 
 
+def test_no_output_goes_into_a_source_that_lies_in_the_output_folder(tmp_path):
+    source = make(tmp_path / "voice" / "wavs", {"a.flac": 1, "a.txt": "Yes."})
+    with pytest.raises(voxmill.VoxmillError, match="would take it for a clip"):
+        voxmill.prepare("kaldi", source, out=source.parent, force=True)
+    assert sorted(path.name for path in source.iterdir()) == ["a.flac", "a.txt"]
+    beside = source.rename(source.with_name("wav"))
+    assert voxmill.prepare("kaldi", beside, out=source.parent).kept == 1
+
+
 def test_an_edited_list_that_is_no_longer_written_stays_with_a_warning(tmp_path):
     out = tmp_path / "out"
     source = corpus(tmp_path, [{"split": name} for name in ("train", "valid", "test")])
@@ -236,10 +245,15 @@ def test_an_edited_list_and_another_targets_are_replaced_only_by_force(tmp_path)
     with pytest.raises(voxmill.VoxmillError, match="belongs to the ljspeech output"):
         voxmill.prepare("piper", source, out=out)
     (out / "metadata.csv").write_text("0|Mine.|Mine.\n")
-    with pytest.raises(voxmill.VoxmillError, match=r"metadata\.csv has been edited"):
+    (out / "metadata_valid.csv").write_text("")
+    both = r"metadata\.csv has been edited.*replace them: metadata_valid\.csv\."
+    with pytest.raises(voxmill.VoxmillError, match=both):
         voxmill.prepare("ljspeech", source, out=out)
     assert (out / "metadata.csv").read_text() == "0|Mine.|Mine.\n"
     assert voxmill.prepare("ljspeech", source, out=out, force=True).kept == 2
+    voxmill.prepare("f5-tts", source, out=out, force=True)
+    with pytest.raises(voxmill.VoxmillError, match="belongs to the f5-tts output"):
+        voxmill.prepare("ljspeech", source, out=out)
 
 
 def test_output_inside_the_source_is_not_read_back(tmp_path):

@@ -34,6 +34,7 @@ class OutputFolder:
         self._folders: set[str] = set()
         self._editable: dict[str, str] = {}
         """The staged place of each."""
+        self._source_folders: tuple[str, ...] = ()
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -91,14 +92,18 @@ class OutputFolder:
         """The run has read these files, so not even `force` removes or changes one."""
         self._names.note_read(contents.inside(self.path, inputs))
 
+    def keep_out_of(self, source_folders: Iterable[Path]) -> None:
+        """The next run would take a file that went into one of these for a clip."""
+        names = contents.inside(self.path, (folder.resolve() for folder in source_folders))
+        self._source_folders = tuple(f"{name}/" for name in names)
+
     def strays(self, pattern: str) -> list[str]:
         """The files at any depth that match `pattern`, and that this run will leave as they are."""
         return sorted(n for n in contents.matching(self.path, pattern) if not self._is_known(n))
 
     def edited_leftovers(self) -> list[str]:
         """The editable files that this run does not write, and that stay for having been edited."""
-        names = (name for name in self._record.editable if not self._names.is_staged(name))
-        return sorted(name for name in names if self._mode(name) and not self._is_ours(name))
+        return [name for name in self._edited() if not self._names.is_staged(name)]
 
     @property
     def report_stem(self) -> str:
@@ -158,6 +163,11 @@ class OutputFolder:
             self._staging.rename(last, f"{self.path}/{report}")
 
     def _stage(self, name: str, mode: int, *, is_small: bool, editable: bool) -> str:
+        if name.startswith(self._source_folders):
+            raise VoxmillError(
+                f"{self.path / name} would lie among the sources, and the next run would take it "
+                "for a clip. Choose another --out."
+            )
         self._require_replaceable(name, mode)
         if (number := self._names.stage(name, is_small=is_small)) is None:
             raise VoxmillError(f"Two output files are named {name!r}, letter case aside.")
@@ -187,16 +197,20 @@ class OutputFolder:
             )
         if self._force or not mode or self._is_ours(name):
             return
-        if name in self._record.editable:
-            reason = "has been edited since voxmill wrote it"
-        elif other := next((o for o, own in records.written_in(self.path) if own == name), None):
+        writers = (owner for owner, own in records.written_in(self.path) if own == name)
+        if other := next((owner for owner in writers if owner != self._owner), None):
             reason = f"belongs to the {other} output"
+        elif name in self._record.editable:
+            reason = "has been edited since voxmill wrote it"
         else:
             reason = "was not written by voxmill"
-        raise VoxmillError(
-            f"{self.path / name} {reason}. Move it away, choose another --out, or replace it "
-            "with --force."
-        )
+        advice = "Move it away, choose another --out, or replace it with --force."
+        if edited := ", ".join(each for each in self._edited() if each != name):
+            advice += f" These have changed too, and --force may replace them: {edited}."
+        raise VoxmillError(f"{self.path / name} {reason}. {advice}")
+
+    def _edited(self) -> list[str]:
+        return sorted(n for n in self._record.editable if self._mode(n) and not self._is_ours(n))
 
     def _is_ours(self, name: str) -> bool:
         if (hashes := self._record.editable.get(name)) and (self.path / name).is_file():

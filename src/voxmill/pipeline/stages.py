@@ -49,6 +49,8 @@ class Stages:
     def write(self, folder: OutputFolder, *, strict: bool) -> Report:
         summary: Mapping[str, Any] = {}
         folder.spare(files_read(self._everyone))
+        if not self._target.can_write_in_source:
+            folder.keep_out_of(filter(Path.is_dir, self._target.request.sources))
         try:
             self._require_usable(strict)
             self._kept = self._target.arrange(self._kept)
