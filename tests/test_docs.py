@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
-import typer
 
 import voxmill
 from songs import EXAMPLE
@@ -70,7 +69,7 @@ def test_every_page_can_be_reached_from_the_index():
 
 @pytest.mark.parametrize("command", ["prepare", "check"])
 def test_the_manual_lists_every_shared_option(command):
-    group = typer.main.get_command(app).commands[command]
+    group = app.commands[command]
     # DiffSinger lacks the options for speech, which all the other targets share.
     targets = [name for name in group.list_commands(None) if not name.startswith("diffsinger")]
     flags = [

@@ -47,6 +47,7 @@ class ReadOptions:
     replace: Annotated[
         list[tuple[str, str]],
         "Replace a regular expression in every text, before markup is removed. Repeatable.",
+        "PATTERN TEXT",
     ] = field(default_factory=list)
     keep_markup: Annotated[bool, "Leave markup in the texts. --replace still applies."] = False
     directions: Annotated[

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from caches import contents, fill, held, opened, value
 from voxmill.cache import files, shard_store, shards

@@ -5,18 +5,19 @@ import io
 import re
 import shlex
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import Enum
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal
 
 import pytest
-import typer
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import voxmill
-from voxmill.cli import compat
+from voxmill.cli import compat, prepare
 from voxmill.cli.main import app
+from voxmill.options import pop_options
 from voxmill.targets.registry import TARGETS
 
 COMMANDS = [
@@ -25,14 +26,13 @@ COMMANDS = [
     "review",
     "phonemize",
 ]
-ROOT = typer.main.get_command(app)
 
 
 @cache
 def help_of(command, columns=80):
     with pytest.MonkeyPatch.context() as patch, contextlib.redirect_stdout(io.StringIO()) as out:
         patch.setenv("COLUMNS", str(columns))
-        ROOT.main([*command.split(), "--help"], "voxmill", standalone_mode=False)
+        app.main([*command.split(), "--help"], "voxmill", standalone_mode=False)
     return out.getvalue()
 
 
@@ -43,7 +43,7 @@ def panels_of(command, columns=80):
 def parse(words):
     """Return the context of the command that the words name. Wrong flags raise."""
     name, *rest = words
-    command = ROOT.get_command(None, name)
+    command = app.get_command(None, name)
     if hasattr(command, "get_command"):
         command = command.get_command(None, rest.pop(0))
     return command.make_context(name, rest)
@@ -128,6 +128,32 @@ def test_another_packages_target_needs_no_further_declaration(monkeypatch):
     ]
     assert "--max-seconds" not in panels["Choosing and cleaning clips"]
     assert parse(shlex.split(panels["Example"])[1:]).params["out"]
+
+
+@dataclass(frozen=True)
+class TypedOptions:
+    colour: Colour = Colour.RED
+    rate: Literal[16000, 24000] = 16000
+    band: tuple[int, float] | None = None
+    ranks: tuple[int, ...] = ()
+    since: datetime | None = None
+    maybe: bool | None = None
+    fast: bool = True
+
+
+def test_a_flag_of_any_usual_type_reaches_the_options(monkeypatch):
+    monkeypatch.setattr(
+        TARGETS, "load", lambda name: type("Typed", (Levels,), {"options_type": TypedOptions})
+    )
+    found = []
+    monkeypatch.setattr(prepare, "run", lambda *call: found.append(call[4]))
+        prepare, "run", lambda *call: found.append(pop_options(TypedOptions, call[4]))
+    )
+    words = "--colour blue --rate 24000 --band 1 2.5 --ranks 3 --ranks 4 --since 2020-01-02"
+    for flags in ("", f"{words} --no-maybe --no-fast"):
+        CliRunner().invoke(app, f"prepare typed a --out b --quiet {flags}", catch_exceptions=False)
+    given = TypedOptions(Colour.BLUE, 24000, (1, 2.5), (3, 4), datetime(2020, 1, 2), False, False)
+    assert [pop_options(TypedOptions, each) for each in found] == [TypedOptions(), given]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import shutil
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import voxmill
 from model_options import NEED_MODELS, model_options

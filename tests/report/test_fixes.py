@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
-import typer
 
 import voxmill
 from songs import EXAMPLE, Song
@@ -19,6 +18,7 @@ from voxmill.corpus.advice import REVIEW, without_advice
 from voxmill.pipeline.verdict.fixes import REMEDIES, TOO_LITTLE
 from voxmill.quality.measures import warning_codes
 from voxmill.reshape.corrections.clip_edits import OF_TEXT
+from voxmill.reshape.options import USUAL_CORRECTIONS
 from voxmill.review.label_edits import Rename
 from voxmill.review.loading import open_editor
 from voxmill.targets.registry import TARGETS
@@ -120,7 +120,8 @@ def fixes(report):
 def correct_in_review(words):
     given = review.command("review").make_context("review", words[1:]).params
     options = {name: given[name] for name in ("target", "dictionary") if given[name]}
-    with open_editor(list(map(Path, given["sources"])), Path(given["corrections"]), options) as it:
+    corrections = given["corrections"] or USUAL_CORRECTIONS
+    with open_editor(list(given["sources"]), corrections, options) as it:
         worst = it.find("", 0, 1)[1][0]
         if given["target"] == "diffsinger":
             it.edit_labels(worst.key, Rename("notes", 3, "D4"))
@@ -266,7 +267,7 @@ def test_no_target_is_advised_a_flag_that_it_refuses(name, request):
         *verdict.next_command,
     ]
     advised = set(re.findall(r"--[a-z-]+", " ".join(said)))
-    command = typer.main.get_command(app).commands["prepare"].get_command(None, name)
+    command = app.commands["prepare"].get_command(None, name)
     taken = {flag for option in command.params for flag in option.opts}
     assert advised <= taken - TARGETS.load(name).cannot_take.keys()
     assert "quiet" in (report.rejected if name == "rvc" else report.warnings).counts

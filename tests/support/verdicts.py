@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from voxmill.cli.main import app
 

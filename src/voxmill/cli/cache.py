@@ -1,18 +1,20 @@
 """Defines `voxmill cache`. Each command imports its work late, so that help stays quick."""
 
 import json
+import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from voxmill.errors import UsageError
 from voxmill.report.units import counted, parse_age, parse_size, show_size
 
-_Folder = Annotated[
-    Path | None,
-    typer.Option(metavar="DIR", help="The cache [default: VOXMILL_CACHE, or your user cache]."),
-]
+_folder_option = click.option(
+    "--cache",
+    type=Path,
+    metavar="DIR",
+    help="The cache [default: VOXMILL_CACHE, or your user cache].",
+)
 _REASONS = {
     "old": "not used for that long",
     "over-size": "over the size",
@@ -22,10 +24,15 @@ _REASONS = {
 }
 
 
-def info(
-    cache: _Folder = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-) -> None:
+@click.group("cache")
+def commands() -> None:
+    """Look into the cache, check it, or make it smaller."""
+
+
+@commands.command()
+@_folder_option
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def info(cache: Path | None, as_json: bool) -> None:
     """Show the folder, and each step's entries, shards and bytes."""
     from voxmill.cache.contents import Usage, usage_by_kind
 
@@ -33,17 +40,19 @@ def info(
     total = Usage(*map(sum, zip(Usage(0, 0, 0), *steps.values(), strict=True)))
     if as_json:
         listed = {name: step._asdict() for name, step in steps.items()}
-        typer.echo(
+        click.echo(
             json.dumps({"folder": str(folder), **total._asdict(), "steps": listed}, indent=2)
         )
         return
     width = max(map(len, ["Total", *steps]))
-    typer.echo(f"Cache: {folder}\n{'Step':<{width}} {'Entries':>13} {'Shards':>9} {'Size':>10}")
+    click.echo(f"Cache: {folder}\n{'Step':<{width}} {'Entries':>13} {'Shards':>9} {'Size':>10}")
     for name, (entries, shards, size) in [*steps.items(), ("Total", total)]:
-        typer.echo(f"{name:<{width}} {entries:>13,} {shards:>9,} {show_size(size):>10}")
+        click.echo(f"{name:<{width}} {entries:>13,} {shards:>9,} {show_size(size):>10}")
 
 
-def verify(cache: _Folder = None) -> None:
+@commands.command()
+@_folder_option
+def verify(cache: Path | None) -> None:
     """Check every checksum. Exits 1 if anything is damaged."""
     from voxmill.cache import contents
 
@@ -52,24 +61,21 @@ def verify(cache: _Folder = None) -> None:
         checked += 1
         if damage:
             damaged += 1
-            typer.echo(f"{path}: {damage}.")
-    typer.echo(f"Checked {counted(checked, 'file')} in {folder}: {damaged or 'none'} damaged.")
+            click.echo(f"{path}: {damage}.")
+    click.echo(f"Checked {counted(checked, 'file')} in {folder}: {damaged or 'none'} damaged.")
     if damaged:
-        typer.echo("`voxmill cache prune` removes what is damaged and keeps the rest.")
-        raise typer.Exit(1)
+        click.echo("`voxmill cache prune` removes what is damaged and keeps the rest.")
+        sys.exit(1)
 
 
-def prune(
-    cache: _Folder = None,
-    older_than: Annotated[
-        str | None, typer.Option(metavar="AGE", help="Remove what was last used before, as in 30d.")
-    ] = None,
-    max_size: Annotated[
-        str | None,
-        typer.Option(metavar="SIZE", help="Remove the longest unused, down to a size like 20GB."),
-    ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
-) -> None:
+@commands.command()
+@_folder_option
+@click.option("--older-than", metavar="AGE", help="Remove what was last used before, as in 30d.")
+@click.option(
+    "--max-size", metavar="SIZE", help="Remove the longest unused, down to a size like 20GB."
+)
+@click.option("--dry-run", is_flag=True, help="Only say what would go.")
+def prune(cache: Path | None, older_than: str | None, max_size: str | None, dry_run: bool) -> None:
     """Compact, and remove what is damaged or over a limit. Safe beside a running job."""
     from voxmill.cache.pruning import Pruning
 
@@ -80,18 +86,18 @@ def prune(
     removed, wrote = ("Would remove", "Would write") if dry_run else ("Removed", "Wrote")
     for reason, count in pruning.removed.items():
         freed = show_size(pruning.removed_bytes[reason])
-        typer.echo(f"{removed} {counted(count, 'file')} ({freed}): {_REASONS[reason]}.")
+        click.echo(f"{removed} {counted(count, 'file')} ({freed}): {_REASONS[reason]}.")
     if pruning.written:
-        typer.echo(
+        click.echo(
             f"{wrote} {counted(pruning.written, 'file')} in place of those compacted or damaged."
         )
     if pruning.stuck:
-        typer.echo(
+        click.echo(
             f"Could not remove {counted(len(pruning.stuck), 'file')}, such as {pruning.stuck[0]}. "
             "Prune again when no job is running, or check the folder's permissions."
         )
     elif not pruning.removed:
-        typer.echo(f"Nothing to prune in {pruning.cache}.")
+        click.echo(f"Nothing to prune in {pruning.cache}.")
 
 
 def _folder(given: Path | None) -> Path:

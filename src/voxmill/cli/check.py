@@ -5,9 +5,8 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
-from voxmill.cli.flags import CallOptions, argument, command_of, flag
+from voxmill.cli.flags import CallOptions, command_of, flag, paths
+from voxmill.cli.panels import Command
 from voxmill.cli.prepare import Places, target_flags
 from voxmill.cli.terminal import show_run
 from voxmill.options import pop_options
@@ -24,7 +23,7 @@ trainer's models is loaded. The exit status is 1 if any stage of the trainer wou
 """
 
 
-def command(name: str) -> Any:
+def command(name: str) -> Command:
     target = TARGETS.load(name)
 
     def check(options: dict[str, Any]) -> None:
@@ -36,10 +35,10 @@ def command(name: str) -> Any:
         if as_json:
             sys.stdout.buffer.writelines(json_pieces(report))
             sys.stdout.buffer.flush()
-        raise typer.Exit(0 if report.summary["passed"] else 1)
+        sys.exit(0 if report.summary["passed"] else 1)
 
     parameters = [
-        argument("sources", list[Path] | None, "SOURCE", "Sources, or finished folders."),
+        paths("sources", "SOURCE", "Sources, or finished folders."),
         flag(
             "out",
             Annotated[Path | None, "The folder or URL for the report and its page.", "DIR"],

@@ -4,6 +4,7 @@ import importlib
 from typing import Any
 
 from voxmill.cli.flags import CallOptions, command_of, flags
+from voxmill.cli.panels import Command
 from voxmill.cli.terminal import show_run
 from voxmill.errors import UsageError
 from voxmill.options import ReadOptions, RunOptions, pop_options
@@ -23,7 +24,7 @@ _SHARED = ("encoding", "cache", "strict", "quiet")
 names = _SCRIPTS.keys
 
 
-def command(name: str) -> Any:
+def command(name: str) -> Command:
     if name not in _SCRIPTS:
         raise UsageError(f"Unknown command {name!r}. Use one of: {', '.join(_SCRIPTS)}")
     module, words = _SCRIPTS[name]

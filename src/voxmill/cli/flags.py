@@ -1,16 +1,16 @@
 """Makes a command's flags from dataclasses of options, and collects the options of a call."""
 
-import inspect
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import MISSING, Field, dataclass, fields
+from datetime import datetime
 from pathlib import Path
-from types import NoneType
-from typing import Annotated, Any, ClassVar, Literal, get_args, get_origin, get_type_hints
+from types import NoneType, UnionType
+from typing import Annotated, Any, ClassVar, Literal, Union, get_args, get_origin, get_type_hints
 
-import typer
+import click
+from click.core import ParameterSource
 
-from voxmill.cli import PLAIN
-from voxmill.cli.panels import PAIR, Command
+from voxmill.cli.panels import FIRST_PANEL, Command, Flag, Positional
 from voxmill.errors import UsageError
 from voxmill.formats.documents import parse_toml
 from voxmill.formats.text import FileError, read_text
@@ -18,7 +18,6 @@ from voxmill.options import RunOptions
 from voxmill.pipeline.undecodable import names_explained
 from voxmill.storage.urls import refuse_url
 
-_FIRST_PANEL = "Input and output"
 _VALUE_NAMES = {"dir": "DIR", "seconds": "SECONDS", int: "N", float: "NUMBER", Path: "PATH"}
 
 
@@ -33,32 +32,39 @@ class CallOptions:
     quiet: Annotated[bool, "Print errors only."] = False
 
 
-def argument(name: str, kind: Any, value_name: str, text: str) -> inspect.Parameter:
-    """Declare a command's positional argument, in the first panel."""
-    info = typer.Argument(help=text, metavar=value_name, rich_help_panel=_FIRST_PANEL)
-    return _parameter(name, kind, info, None)
+def paths(name: str, value_name: str, text: str, *, many: bool = True) -> Positional:
+    """Declare a command's positional paths."""
+    return Positional(name, text, metavar=value_name, type=Path, nargs=-1 if many else 1)
 
 
 def flag(
-    name: str, hint: Any, default: Any = None, panel: str = _FIRST_PANEL, underscores: bool = False
-) -> inspect.Parameter:
+    name: str, hint: Any, default: Any = None, panel: str = FIRST_PANEL, underscores: bool = False
+) -> Flag:
     """Declare the flag of one option. With `underscores`, `--a_b` is accepted for `--a-b`."""
     kind, text, *declared = get_args(hint) if get_origin(hint) is Annotated else (hint, "")
     dashed = name.replace("_", "-")
     has_opposite = default is True or kind == bool | None
-    names = [f"--{dashed}/--no-{dashed}" if has_opposite else f"--{dashed}"]
+    names = [name, f"--{dashed}/--no-{dashed}" if has_opposite else f"--{dashed}"]
     if underscores and dashed != name:
         names.append(f"--{name}")
-    if default is inspect.Parameter.empty:
+    if default is MISSING:
         text = f"{text.rstrip('.')} [required]."
     elif default is not False and default not in (None, ""):
         shown = "on" if default is True else getattr(default, "value", default)
         text = f"{text.rstrip('.')} [default: {shown}]."
-    value_name = declared[0] if declared else _value_name(name, kind)
-    option = typer.Option(*names, help=text.strip(), metavar=value_name, rich_help_panel=panel)
-    if kind == list[tuple[str, str]]:
-        kind, option.metavar, option.parser = list[Any], PAIR, lambda raw: raw
-    return _parameter(name, kind, option, default)
+    if (kind := _without_none(kind)) is bool:
+        return Flag(names, panel, help=text.strip(), is_flag=True)
+    if is_repeatable := get_origin(kind) in (list, set, frozenset) or ... in get_args(kind):
+        kind = get_args(kind)[0]
+    return Flag(
+        names,
+        panel,
+        help=text.strip(),
+        type=_value_type(kind),
+        metavar=declared[0] if declared else _value_name(name, kind),
+        multiple=is_repeatable,
+        required=default is MISSING,
+    )
 
 
 def flags(
@@ -66,7 +72,7 @@ def flags(
     only: Collection[str] | None = None,
     panel: str = "",
     underscores: bool = False,
-) -> Iterator[inspect.Parameter]:
+) -> Iterator[Flag]:
     """Declare a flag for each field of the dataclasses, in `panel` or else in the group's."""
     for group in groups:
         hints = get_type_hints(group, include_extras=True)
@@ -78,47 +84,57 @@ def flags(
                 yield flag(field.name, hints[field.name], _default(field), title, underscores)
 
 
-def _value_name(name: str, kind: Any) -> str | None:
+def _without_none(kind: Any) -> Any:
+    if get_origin(kind) not in (Union, UnionType):
+        return kind
+    return next(each for each in get_args(kind) if each is not NoneType)
+
+
+def _choices(kind: Any) -> list[Any]:
+    members = getattr(kind, "__members__", {}).values()  # An enum has them.
+    return list(get_args(kind)) if get_origin(kind) is Literal else [m.value for m in members]
+
+
+def _value_type(kind: Any) -> Any:
+    """Return what click converts a flag's words with."""
+    if get_origin(kind) is tuple:
+        return tuple(map(_value_type, get_args(kind)))
+    if choices := _choices(kind):
+        return click.Choice(choices)
+    return click.DateTime() if kind is datetime else kind
+
+
+def _value_name(name: str, kind: Any) -> str:
     """Name a flag's value by its choices, by the last word of its name, or by its type."""
-    while get_origin(kind) is not Literal and get_args(kind):  # An optional value, or a list.
-        kind = next(each for each in get_args(kind) if each is not NoneType)
-    members = getattr(kind, "__members__", {})  # An enum has them.
-    if choices := get_args(kind) or [member.value for member in members.values()]:
-        return "|".join(map(str, choices))
-    by_name = _VALUE_NAMES.get(name.rpartition("_")[2])
-    return None if kind is bool else by_name or _VALUE_NAMES.get(kind, "TEXT")
-
-
-def _parameter(name: str, kind: Any, info: Any, default: Any) -> inspect.Parameter:
-    return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, info]
-    )
+    if get_origin(kind) is tuple:
+        return " ".join(_value_name(name, each) for each in get_args(kind))
+    by_choices, by_name = "|".join(map(str, _choices(kind))), name.rpartition("_")[2]
+    return by_choices or _VALUE_NAMES.get(by_name) or _VALUE_NAMES.get(kind, "TEXT")
 
 
 def _default(field: Field[Any]) -> Any:
-    if field.default is not MISSING:
-        return field.default
-    return inspect.Parameter.empty if field.default_factory is MISSING else None
+    return field.default if field.default_factory is MISSING else None
 
 
 def command_of(
     name: str,
     run: Callable[[dict[str, Any]], None],
-    parameters: Iterable[inspect.Parameter],
+    parameters: Iterable[click.Parameter],
     text: str | None,
     example: str,
     flags_only: Collection[str] = (),
-) -> Any:
-    """Build a Typer command that passes `run` the options that the user gave, and no others.
+) -> Command:
+    """Build a command that passes `run` the options that the user gave, and no others.
 
     A recipe's values for `flags_only` are ignored: they are meant for another command.
     """
 
-    def command(context: typer.Context, **values: Any) -> None:
-        given = {
-            name: value
+    def command(**values: Any) -> None:
+        source_of = click.get_current_context().get_parameter_source
+        given: dict[str, Any] = {
+            name: list(value) if isinstance(value, tuple) else value
             for name, value in values.items()
-            if (source := context.get_parameter_source(name)) and source.name == "COMMANDLINE"
+            if source_of(name) is ParameterSource.COMMANDLINE
         }
         recipe = given.pop("recipe", None)
         stated = _read_recipe(recipe) if recipe else {}
@@ -126,13 +142,7 @@ def command_of(
         with names_explained(dict(options)):
             run(options)
 
-    first = inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
-    command.__signature__ = inspect.Signature([first, *parameters])  # type: ignore[attr-defined]
-    command.__annotations__ = {}
-    command.__doc__ = text
-    app = typer.Typer(**PLAIN)
-    app.command(name, cls=Command, epilog=example)(command)
-    return typer.main.get_command(app)
+    return Command(name, callback=command, params=list(parameters), help=text, epilog=example)
 
 
 def _read_recipe(path: Path) -> dict[str, Any]:

@@ -5,83 +5,59 @@ import importlib
 import io
 import os
 import sys
-from typing import Annotated, Any, ClassVar
+from typing import Any
 
-import typer
-from typer.core import TyperCommand, TyperGroup
+import click
 
-from voxmill.cli import PLAIN
-from voxmill.cli import cache as cache_commands
+from voxmill.cli import cache
 from voxmill.cli.stopping import stoppable
 from voxmill.errors import UsageError, VoxmillError
 
 
-class _LazyGroup(TyperGroup):
-    """Takes its commands from a module, which it imports only when one is asked for."""
+class _LazyGroup(click.Group):
+    """Takes its commands from the module of its name, which it imports when one is asked for."""
 
-    module: ClassVar[str]
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(_module_of(self).names())
 
-    def list_commands(self, ctx: Any) -> list[str]:
-        return sorted(importlib.import_module(self.module).names())
-
-    def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        return importlib.import_module(self.module).command(cmd_name)
+    def get_command(self, ctx: click.Context, cmd_name: str) -> Any:
+        return _module_of(self).command(cmd_name)
 
 
-class _Prepare(_LazyGroup):
-    module = "voxmill.cli.prepare"
-
-
-class _Check(_LazyGroup):
-    module = "voxmill.cli.check"
-
-
-class _Compat(_LazyGroup):
-    module = "voxmill.cli.compat"
-
-
-class _LazyCommand(TyperCommand):
+class _LazyCommand(click.Command):
     """Appears in the list of commands, and imports the real one only when it is called."""
 
     def make_context(self, *arguments: Any, **named: Any) -> Any:
-        command = importlib.import_module(f"voxmill.cli.{self.name}").command(self.name)
-        return command.make_context(*arguments, **named)
+        return _module_of(self).command(self.name).make_context(*arguments, **named)
 
 
-app = typer.Typer(no_args_is_help=True, **PLAIN)
-for _name, _group, _help in (
-    ("prepare", _Prepare, "Write a trainer's data, with an account of every clip."),
-    ("check", _Check, "Say what a trainer would drop, and which clips would hurt it."),
-    ("compat", _Compat, "Stand in for a trainer's own preparation script."),
-):
-    app.add_typer(typer.Typer(), name=_name, cls=_group, help=_help, no_args_is_help=True)
+class _Root(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
 
-for _name, _help in (
-    ("phonemize", "Turn lines of text into lines of phonemes."),
-    ("review", "Listen to clips and correct them in a browser."),
-):
-    app.command(_name, cls=_LazyCommand, help=_help)(lambda: None)
-
-_cache = typer.Typer(help="Look into the cache, check it, or make it smaller.", **PLAIN)
-for _command in (cache_commands.info, cache_commands.verify, cache_commands.prune):
-    _cache.command()(_command)
-app.add_typer(_cache, name="cache", no_args_is_help=True)
+    def invoke(self, ctx: click.Context) -> Any:
+        with stoppable():  # Here, or click would take Ctrl-C for an error.
+            return super().invoke(ctx)
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        typer.echo(f"voxmill {version('voxmill')}")
-        raise typer.Exit
+def _module_of(command: click.Command) -> Any:
+    return importlib.import_module(f"voxmill.cli.{command.name}")
 
 
-@app.callback()
-def _root(
-    _version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
+@click.group(
+    cls=_Root,
+    commands=[
+        _LazyGroup("prepare", help="Write a trainer's data, with an account of every clip."),
+        _LazyGroup("check", help="Say what a trainer would drop, and which clips would hurt it."),
+        _LazyCommand("review", help="Listen to clips and correct them in a browser."),
+        _LazyCommand("phonemize", help="Turn lines of text into lines of phonemes."),
+        _LazyGroup("compat", help="Stand in for a trainer's own preparation script."),
+        cache.commands,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="voxmill", message="%(prog)s %(version)s")
+def app() -> None:
     """Turn recordings and labels into training data for voice models."""
 
 
@@ -93,8 +69,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A path need not fit the console's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with stoppable():
-            app(prog_name="voxmill")
+        app(prog_name="voxmill")
     except (VoxmillError, OSError) as error:
         from voxmill.cli.terminal import show_error
 

@@ -4,9 +4,9 @@ import textwrap
 from collections import Counter, defaultdict
 from typing import Any
 
-from typer.core import TyperCommand
+import click
 
-PAIR = "PATTERN TEXT"
+FIRST_PANEL = "Input and output"
 _INDENT = " " * 28
 # A second of these looks as if it added to the first. Of any other flag, the last counts.
 _ONLY_ONE = {
@@ -19,31 +19,49 @@ _ONLY_ONE = {
 }
 
 
-class Command(TyperCommand):
-    """Groups its flags by their `rich_help_panel`, and shows its `epilog` as an example."""
+class Flag(click.Option):
+    """Appears in the panel with this title."""
 
-    def __init__(self, *arguments: Any, **named: Any) -> None:
-        super().__init__(*arguments, **named)
-        for flag in self.params:
-            if flag.metavar == PAIR:  # Typer cannot declare a repeatable flag of two values.
-                flag.nargs = 2
+    def __init__(self, names: list[str], panel: str, **settings: Any) -> None:
+        super().__init__(names, **settings)
+        self.panel = panel
 
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+
+class Positional(click.Argument):
+    """Appears in the first panel, with its text."""
+
+    panel = FIRST_PANEL
+
+    def __init__(self, name: str, text: str, **settings: Any) -> None:
+        super().__init__([name], required=False, **settings)
+        self.help = text
+
+    def get_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [f"[{self.metavar}]" + ("" if self.nargs == 1 else "...")]
+
+
+class Command(click.Command):
+    """Groups its flags by their `panel`, and shows its `epilog` as an example."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         given = self.make_parser(ctx).parse_args(list(args))[2]
         for flag, count in Counter(given).items():
             if count > 1 and (advice := _ONLY_ONE.get(flag.opts[0])):
                 ctx.fail(f"{flag.opts[0]} can be given only once. {advice}")
         return super().parse_args(ctx, args)
 
-    def format_options(self, ctx: Any, formatter: Any) -> None:
+    def format_arguments(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Write nothing, since the first panel has them."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         panels, title = defaultdict[str, list[str]](list), ""
         for flag in self.get_params(ctx):
-            title = getattr(flag, "rich_help_panel", None) or title  # --help joins the last panel.
+            title = getattr(flag, "panel", None) or title  # --help joins the last panel.
             panels[title].append(_row(flag, formatter.width))
         for title, rows in panels.items():
             formatter.write("\n".join([f"\n{title}:", *rows, ""]))
 
-    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         formatter.write(f"\nExample:\n  {self.epilog}\n")  # One line, so that it can be pasted.
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from voxmill.cli.flags import argument, command_of, flags
+from voxmill.cli.flags import command_of, flags, paths
+from voxmill.cli.panels import Command
 from voxmill.cli.terminal import show_entries
 from voxmill.corpus.ledger import Ledger
 from voxmill.errors import VoxmillError
@@ -26,9 +27,9 @@ class _Options:
     lexicon: Annotated[Path | None, "Pronunciations to use before the scheme's.", "FILE"] = None
 
 
-def command(name: str) -> Any:
+def command(name: str) -> Command:
     parameters = [
-        argument("file", Path | None, "FILE", "The text to read [default: standard input]."),
+        paths("file", "FILE", "The text to read [default: standard input].", many=False),
         *flags(_Options, panel="Phonemes"),
         *flags(ReadOptions, RunOptions, only=["encoding", "cache", "workers"]),
     ]

@@ -1,11 +1,11 @@
 """Defines `voxmill prepare`, with a command for each target."""
 
-import inspect
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
-from voxmill.cli.flags import CallOptions, argument, command_of, flag, flags
+from voxmill.cli.flags import CallOptions, command_of, flag, flags, paths
+from voxmill.cli.panels import Command, Flag
 from voxmill.cli.terminal import show_run
 from voxmill.errors import UsageError
 from voxmill.options import pop_options
@@ -24,7 +24,7 @@ class Places:
     out: Path | None = None
 
 
-def command(name: str) -> Any:
+def command(name: str) -> Command:
     target = TARGETS.load(name)
 
     def prepare(options: dict[str, Any]) -> None:
@@ -34,7 +34,7 @@ def command(name: str) -> Any:
         show_run(lambda bars: run(name, target, places.sources, out, options, bars), quiet=quiet)
 
     parameters = [
-        argument("sources", list[Path] | None, "SOURCE", SOURCES_HELP),
+        paths("sources", "SOURCE", SOURCES_HELP),
         flag("out", Annotated[Path | None, "The output folder, or its URL [required].", "DIR"]),
         *target_flags(name, target),
     ]
@@ -42,7 +42,7 @@ def command(name: str) -> Any:
     return command_of(name, prepare, parameters, target.__doc__, example)
 
 
-def target_flags(name: str, target: type[Target]) -> list[inspect.Parameter]:
+def target_flags(name: str, target: type[Target]) -> list[Flag]:
     """Declare the flags that `prepare` and `check` share, the target's own first."""
     first, *shared = option_groups(target)
     named = {each.name: each for each in flags(first, panel=f"Options for {name}")}

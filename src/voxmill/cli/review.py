@@ -7,7 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
-from voxmill.cli.flags import CallOptions, argument, command_of, flags
+from voxmill.cli.flags import CallOptions, command_of, flags, paths
+from voxmill.cli.panels import Command
 from voxmill.cli.prepare import SOURCES_HELP
 from voxmill.cli.terminal import progress_bars, show_lines
 from voxmill.corpus.ledger import Entry
@@ -40,9 +41,9 @@ class _ReviewOptions:
     browser: Annotated[bool, "Open the page in your browser."] = True
 
 
-def command(name: str) -> Any:
+def command(name: str) -> Command:
     parameters = [
-        argument("sources", list[Path] | None, "SOURCE", SOURCES_HELP),
+        paths("sources", "SOURCE", SOURCES_HELP),
         *flags(
             _ReviewOptions, only=["corrections", "target", "out", "port", "browser"], panel="Review"
         ),

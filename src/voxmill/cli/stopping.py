@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_STATUS = 130  # Typer turns the interrupt into this, and says nothing.
+_STATUS = 130  # What a shell gives for Ctrl-C.
 
 
 @contextmanager
@@ -25,9 +25,7 @@ def stoppable() -> Iterator[None]:
     sys.unraisablehook = interrupt_again
     try:
         yield
-    except (KeyboardInterrupt, SystemExit) as stop:
-        if isinstance(stop, SystemExit) and stop.code != _STATUS:
-            raise
+    except KeyboardInterrupt:
         print("Stopped. Finished work is in the cache: run again to go on.", file=sys.stderr)
         sys.exit(_STATUS)
     finally:

@@ -1,30 +1,27 @@
 """Lists the stages of a run. Prepare, check, a shard, a dry run and review all follow this list.
 
-The stages for songs and for voices are imported only by the runs that have them.
+The stages for songs, voices, corrections and whole recordings are imported only by the runs that
+have them.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from voxmill.corpus.ledger import Ledger
 from voxmill.errors import UsageError
 from voxmill.formats.corrections import is_corrections
 from voxmill.pipeline.options import Options
 from voxmill.quality.options import CurationOptions
-from voxmill.reshape.corrections.applying import Corrections
-from voxmill.reshape.corrections.clip_edits import CorrectionRules
 from voxmill.reshape.corrections.slice_lengths import ANY_TRAINER, SliceLengths
 from voxmill.reshape.options import USUAL_CORRECTIONS
 from voxmill.reshape.pieces import Lengths
 from voxmill.stages.admit import Admit
-from voxmill.stages.align import AlignTexts
 from voxmill.stages.base import Stage
 from voxmill.stages.channels import ChooseChannels
 from voxmill.stages.condition import Condition
-from voxmill.stages.correct import Correct
 from voxmill.stages.cut import Cut, Slicing
 from voxmill.stages.hash_remote import HashRemote
 from voxmill.stages.load_models import LoadModels, SpeechModels
@@ -45,6 +42,9 @@ from voxmill.steps.aligner import Align
 from voxmill.targets.base import Target
 from voxmill.targets.singing import Singing
 
+if TYPE_CHECKING:
+    from voxmill.reshape.corrections.applying import Corrections
+
 
 class Plan(NamedTuple):
     """Holds a run's stages, in five lists that follow one another, and what they share."""
@@ -60,7 +60,7 @@ class Plan(NamedTuple):
     screen: list[Stage]
     """Measure, judge and choose."""
     slicing: Slicing
-    corrections: Corrections | None
+    corrections: "Corrections | None"
     align: Align | None
 
     def stages(self) -> list[Stage]:
@@ -89,9 +89,13 @@ def plan(options: Options, target: Target) -> Plan:
         second = type(target)(replace(target.request, is_check=True), target.options, Ledger())
         return Trial([stage for part in _admit_and_screen(options, second, None) for stage in part])
 
-    correct: list[Stage] = [Correct(corrections, recut, trial, models)] if corrections else []
-    if corrections and speech.transcribe:
-        correct.append(TranscribeRest(_reshape(replace(plain, lengths=None), models)))
+    correct: list[Stage] = []
+    if corrections:
+        from voxmill.stages.correct import Correct
+
+        correct.append(Correct(corrections, recut, trial, models))
+        if speech.transcribe:
+            correct.append(TranscribeRest(_reshape(replace(plain, lengths=None), models)))
     if isinstance(target, Singing):
         reshape = _songs(options, target)
     else:
@@ -118,6 +122,8 @@ def _read(options: Options, target: Target) -> list[Stage]:
 def _reshape(slicing: Slicing, models: SpeechModels, voices: Sequence[Stage] = ()) -> list[Stage]:
     stages: list[Stage] = [Cut(slicing)]
     if slicing.lengths:
+        from voxmill.stages.align import AlignTexts
+
         stages.append(AlignTexts(slicing, models))
     stages += voices
     if slicing.transcribes:
@@ -205,7 +211,7 @@ def _require_taken(target: Target, flag: str, is_given: bool = True) -> None:
 
 def _read_corrections(
     options: Options, target: Target, lengths: Lengths | None
-) -> Corrections | None:
+) -> "Corrections | None":
     """Read the file that is named, or else the one that a review has left here."""
     named = options.correcting.corrections
     if options.correcting.no_corrections:
@@ -216,6 +222,9 @@ def _read_corrections(
     looks_around = not (options.as_original or "--corrections" in target.cannot_take)
     if not (named or (looks_around and is_corrections(USUAL_CORRECTIONS))):
         return None
+    from voxmill.reshape.corrections.applying import Corrections
+    from voxmill.reshape.corrections.clip_edits import CorrectionRules
+
     speech = options.speech
     rules = CorrectionRules(not target.is_speech, speech.transcribe, lengths, speech.tells_voices)
     if isinstance(target, Singing):
@@ -223,7 +232,7 @@ def _read_corrections(
     return Corrections(named or USUAL_CORRECTIONS, rules, is_named=bool(named))
 
 
-def _as_reviewed(slicing: Slicing, corrections: Corrections | None, options: Options) -> Slicing:
+def _as_reviewed(slicing: Slicing, corrections: "Corrections | None", options: Options) -> Slicing:
     """Have recordings sliced as they were for their review, so that the corrections fit."""
     if not (corrections and slicing.lengths) or options.curation.max_seconds is not None:
         return slicing

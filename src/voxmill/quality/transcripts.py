@@ -1,19 +1,19 @@
 """Finds faults in a transcript alone: a recogniser's loop, or a language other than its tag."""
 
-import re
 from functools import lru_cache
 
+from voxmill.patterns import compiled_on_use
 from voxmill.text.scripts import bare_language, scripts_of, syllables_by_script
 
 # Thai, Lao, Myanmar, Khmer, kana and Han put no spaces between words, so a letter is a token.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff'"
-_TOKEN = re.compile(f"[{_UNSPACED}]|(?:[^\\W{_UNSPACED}]+|[{_MARKS}])+")
+_TOKEN = compiled_on_use(f"[{_UNSPACED}]|(?:[^\\W{_UNSPACED}]+|[{_MARKS}])+")
 _ASCII_TOKENS = bytes(
     ord(letter.lower() if letter.isalnum() or letter == "'" else " ")
     for letter in map(chr, range(128))
 ).ljust(256)
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+_UNSPACED_LETTER = compiled_on_use(f"[{_UNSPACED}]")
 _LETTERS_PER_WORD = 2
 
 _LEAST_SHARE = 0.5
@@ -76,7 +76,7 @@ def find_loop(tokens: list[str]) -> tuple[str, int] | None:
         if (times := (stop - start) // period) < 2:
             continue
         phrase = tokens[start : start + period]
-        is_unspaced = _IS_UNSPACED(phrase[0])
+        is_unspaced = _UNSPACED_LETTER.match(phrase[0])
         words = period / _LETTERS_PER_WORD if is_unspaced else period
         if times >= _too_many(words) and not (
             len(phrase[0]) == period == 1 and phrase[0].isdigit()

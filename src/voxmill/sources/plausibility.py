@@ -4,13 +4,13 @@
 A sentence is no speaker or language, and a number or a tag is no transcript.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from enum import IntEnum, StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from voxmill.patterns import compiled_on_use
 from voxmill.sources.listing import AUDIO
 from voxmill.storage.urls import is_url
 
@@ -61,16 +61,16 @@ _PATTERNS = {
     Kind.PHONES: rf"\{{[^{{}}]+ [^{{}}]+\}}|(?=.*[^\W\d][0-5]){_PHONE}(?: +{_PHONE})+",
     Kind.TAG: r"(?a:(?=.*[\d_])[\w#@/\\-]+(?:\.[\w-]+)*)|\[\w+\]|<\w+>",
 }
-_SHAPE = re.compile("|".join(f"(?P<{kind.name}>{regex})" for kind, regex in _PATTERNS.items()))
-_STOP = re.compile(
+_SHAPE = compiled_on_use("|".join(f"(?P<{kind.name}>{regex})" for kind, regex in _PATTERNS.items()))
+_STOP = compiled_on_use(
     "[,\u3001\u3002\uff0c\uff01\uff1f\u0964\u061f]\\W*\\w\\w|[!?\u2026\u3001\u3002\uff01\uff1f\u0964\u061f]"
     r"|(?<!\b[A-Z])(?<!\b[JS]r)[.,][\"'\u201d\u2019)]*$"
 )
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3041-\u30fa\u30fc\u3400-\u9fff]{8}")
+_UNSPACED = compiled_on_use("[\u0e00-\u0eff\u3041-\u30fa\u30fc\u3400-\u9fff]{8}")
 _MOST_NAME_WORDS = 4
-_WITHIN_NAMES = re.compile(r"(?: (?:of|the|and|de|del|la|van|von|der))+(?= [A-Z])")
+_WITHIN_NAMES = compiled_on_use(r"(?: (?:of|the|and|de|del|la|van|von|der))+(?= [A-Z])")
 # Names have commas, brackets and many kana too, but seldom any of these.
-_SURELY_PROSE = re.compile(
+_SURELY_PROSE = compiled_on_use(
     r"[、。，！？…।؟]|\b[^\W\d_A-Z]\w*,? [^\W\d_A-Z]|\s[^\W\d_A-Z]\w*[.!?]|(?:\S+\s+){4}\S|\S{16}"
 )
 

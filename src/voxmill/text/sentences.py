@@ -1,21 +1,22 @@
 """Splits a text into its written words, and finds where its sentences end."""
 
-import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from voxmill.patterns import compiled_on_use
+
 # Thai, Lao, Burmese, Khmer, kana and Han, and the punctuation that goes with them.
-_UNSPACED = re.compile(
+_UNSPACED = compiled_on_use(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff"
     "\uff01-\uff0f\uff1a-\uff1f\uff61-\uff9f\U00020000-\U0003ffff]"
 )
 _STOPS = ".!?\u2026\u3002\uff01\uff1f\uff0e\uff61\u0964\u0965\u061f\u06d4\u0589\u1362\u104b\u17d4"
-_ENDING = re.compile(rf"[{_STOPS}]\W*$")
+_ENDING = compiled_on_use(rf"[{_STOPS}]\W*$")
 _OPENERS = "\N{INVERTED QUESTION MARK}\N{INVERTED EXCLAMATION MARK}"
 _SIGNS = "&%+=@\N{DEGREE SIGN}\N{SECTION SIGN}\N{MULTIPLICATION SIGN}\N{FULLWIDTH PERCENT SIGN}"
-_INITIALS = re.compile(r"\W*(?:[^\W\d]\.)+")
+_INITIALS = compiled_on_use(r"\W*(?:[^\W\d]\.)+")
 _TITLES = {
     "": "mr mrs ms dr prof st vs etc vol",
     "en": "messrs mt jr sr rev hon gen col capt lt sgt gov ltd inc co fig ch pp approx dept ave",

@@ -30,8 +30,11 @@ def render(**values: object) -> bytes:
 def _environment() -> "Environment":
     import jinja2
 
+    from voxmill.report.page.compiled import CompiledTemplates
+
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
+        bytecode_cache=CompiledTemplates(Path(__file__)),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         finalize=_printable,
@@ -39,7 +42,6 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
         keep_trailing_newline=True,
         auto_reload=False,
-        optimized=False,  # It costs more than it saves, for templates that are used once.
     )
     environment.filters.update(
         counted=counted,

@@ -19,7 +19,6 @@ from voxmill.options import ReadOptions
 from voxmill.sources.base import require_exists
 from voxmill.sources.combine import reject_repeats
 from voxmill.sources.diffsinger import CLIPS, TABLE, DiffSingerRaw, Needs
-from voxmill.sources.songs.source import Songs
 from voxmill.targets.diffsinger.given import GivenClips
 
 
@@ -75,6 +74,8 @@ class Datasets:
     ) -> Iterator[Clip]:
         if self._is_raw(folder):
             return DiffSingerRaw(folder, voice, needs).clips(ledger)
+        from voxmill.sources.songs.source import Songs  # A raw folder needs none of its readers.
+
         places = self._files_in(folder) or [_require_readable(require_exists(folder))]
         songs = chain.from_iterable(Songs(place, voice).clips(ledger) for place in places)
         return reject_repeats(
@@ -90,7 +91,11 @@ class Datasets:
 
 
 def _require_readable(place: Path) -> Path:
-    if not ((place / TABLE).is_file() or Songs.holds_songs(place)):
+    if (place / TABLE).is_file():
+        return place
+    from voxmill.sources.songs.source import Songs
+
+    if not Songs.holds_songs(place):
         raise UsageError(
             f"{place} has no {TABLE}, and no recording with labels, a score or lyrics of the same "
             "name. Name a folder of such songs, or the folder that holds the table and wavs/."

@@ -3,18 +3,19 @@
 import re
 
 from voxmill.corpus.clip import Fault
+from voxmill.patterns import compiled_on_use
 
 _TIME = r"\d{1,12}(?:[.,]\d{1,20})?(?:e[-+]?\d\d?)?"
-_ROW = re.compile(
+_ROW = compiled_on_use(
     rf"({_TIME})[ \t]+({_TIME})(?:\s|$)"  # HTK, HTS, TIMIT and Audacity
     rf"|\d+\.\d+[ \t]+\S+$"  # Ends alone
     rf"|\S+[ \t]+\w[ \t]+\d+\.\d+[ \t]+\d+\.\d+[ \t]+\S"  # CTM
 )
-_HEADER = re.compile(r'#|#!MLF!#|"\S+"|\.|\\\t.*|(?:separator|nfields|signal) \S+')
-_FULL_CONTEXT = re.compile(r"\w\^[\w@]{1,9}-[\w@]{1,9}\+[\w@]{1,9}=|\w\+\w{1,9}/A:")
+_HEADER = compiled_on_use(r'#|#!MLF!#|"\S+"|\.|\\\t.*|(?:separator|nfields|signal) \S+')
+_FULL_CONTEXT = compiled_on_use(r"\w\^[\w@]{1,9}-[\w@]{1,9}\+[\w@]{1,9}=|\w\+\w{1,9}/A:")
 # Each label starts where the one before it ends, though the lines have been joined.
-_JOINED_ROWS = re.compile(rf"({_TIME}) ({_TIME}) [^\d\s]\S* \2 {_TIME} [^\d\s]")
-_TIMIT_SPAN = re.compile(r"0 \d{4,9} (?=\S+ [^\n]*$)")
+_JOINED_ROWS = compiled_on_use(rf"({_TIME}) ({_TIME}) [^\d\s]\S* \2 {_TIME} [^\d\s]")
+_TIMIT_SPAN = compiled_on_use(r"0 \d{4,9} (?=\S+ [^\n]*$)")
 TIMED_LABELS = Fault(
     "bad-text",
     "It holds phone times or other timed labels, and no text: {}. Write a transcript, or name "
