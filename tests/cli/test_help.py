@@ -147,8 +147,6 @@ def test_a_flag_of_any_usual_type_reaches_the_options(monkeypatch):
     )
     found = []
     monkeypatch.setattr(prepare, "run", lambda *call: found.append(call[4]))
-        prepare, "run", lambda *call: found.append(pop_options(TypedOptions, call[4]))
-    )
     words = "--colour blue --rate 24000 --band 1 2.5 --ranks 3 --ranks 4 --since 2020-01-02"
     for flags in ("", f"{words} --no-maybe --no-fast"):
         CliRunner().invoke(app, f"prepare typed a --out b --quiet {flags}", catch_exceptions=False)
