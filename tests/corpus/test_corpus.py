@@ -1,10 +1,13 @@
 from collections import Counter
 
 import numpy as np
+import pytest
 
 from voxmill.audio.span import Span, Stamp
+from voxmill.corpus import spool
 from voxmill.corpus.clip import Clip, Curve, Fault
 from voxmill.corpus.ledger import Ledger
+from voxmill.corpus.split import split_chance, split_chances
 from voxmill.corpus.stable_random import draw
 from voxmill.corpus.table import Corpus
 
@@ -44,3 +47,25 @@ def test_draws_are_uniform_and_with_replacement():
 def test_one_more_name_disturbs_few_draws():
     before, after = (Counter(draw(range(n), 150, "salt")) for n in (200, 201))
     assert (before - after).total() <= 4
+
+
+@pytest.mark.parametrize("row", [0, 1234, 19_999])
+def test_a_field_of_one_clip_is_found_wherever_it_is_packed(row, monkeypatch):
+    monkeypatch.setattr(spool, "IN_MEMORY", 1000)
+    monkeypatch.setattr(spool, "_SEARCHED", 97 + row % 5)
+    corpus = Corpus.of(Clip(id=str(n), take="a" * (n == row)) for n in range(20_000))
+    assert corpus.any("take")
+    assert not corpus.take([1]).any("take")
+    assert not corpus.may_have("split")
+
+
+def test_a_spool_finds_bytes_that_lie_across_two_of_its_blocks(monkeypatch):
+    monkeypatch.setattr(spool, "_SEARCHED", 4)
+    for before in range(9):
+        (written := spool.Spool()).append(bytes(before) + b"needle")
+        assert (written.holds(b"needle"), written.holds(b"needles")) == (True, False)
+
+
+def test_many_chances_are_those_of_each_alone():
+    ids = ["", "a::b", "歌", *map(str, range(2000))]
+    assert split_chances(ids).tolist() == list(map(split_chance, ids))

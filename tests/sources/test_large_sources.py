@@ -10,11 +10,12 @@ import msgspec
 import numpy as np
 import pytest
 
+import plain_protos
 import voxmill
 from voxmill.corpus import disk_map, disk_sort
 from voxmill.corpus.clip import Clip
 from voxmill.engine import stored_codes
-from voxmill.formats.fish_speech.batches import read_many
+from voxmill.formats.fish_speech.batches import inspect_many, read_many
 from voxmill.formats.fish_speech.reading import read_sentence_codes
 from voxmill.formats.fish_speech.writing import Shard, encode_sentence
 from voxmill.sources import stems
@@ -72,6 +73,7 @@ def test_sorting_on_disk(spilling, count):
 def test_finding_repeats_keeps_no_object_for_a_clip(monkeypatch):
     monkeypatch.setattr(disk_map, "_IN_MEMORY", 100)
     monkeypatch.setattr(disk_map, "_BUCKET_MASK", 63)
+    monkeypatch.setattr(disk_map, "_SEEN_MASK", 2**13 - 1)
     clips = (Clip(id=f"clip{n % 10_000}", source=f"list:{n}") for n in range(10_001))
     tracemalloc.start()
     try:
@@ -148,8 +150,15 @@ def test_many_sentences_decode_as_each_does_alone_whatever_is_damaged(tmp_path):
         damaged = whole.copy()
         damaged[rng.integers(0, len(whole), 300)] = rng.integers(0, 256, 300)
         damaged[:-5].tofile(path)
-        for place, found in zip(places, read_many(places), strict=True):
-            assert found is None or np.array_equal(found, read_sentence_codes(*place))
+        inspected = zip(places, read_many(places), *inspect_many(places), strict=True)
+        for place, found, rows, facts in inspected:
+            if found is None:
+                assert not facts.any()
+                continue
+            assert np.array_equal(found, read_sentence_codes(*place))
+            assert facts.tolist() == [*found.shape, np.bitwise_or.reduce(found, axis=None)]
+            copied = plain_protos.TextData.FromString(encode_sentence([], rows)).sentences[0]
+            assert [list(row.values) for row in copied.semantics] == found.tolist()
 
 
 def test_checks_of_shards_are_cached_until_the_shard_changes(tmp_path, monkeypatch):
@@ -158,7 +167,9 @@ def test_checks_of_shards_are_cached_until_the_shard_changes(tmp_path, monkeypat
     rows = [{"codes_filepath": path.name, "codes_offset": at, "text": "Hi"} for at in offsets]
     manifest = write_lines(tmp_path / "m.jsonl", rows)
     monkeypatch.setattr(stored_codes, "_BLOCK", 2)
-    monkeypatch.setattr(stored_codes, "read_many", lambda own: reads.extend(own) or read_many(own))
+    monkeypatch.setattr(
+        stored_codes, "inspect_many", lambda at: reads.extend(at) or inspect_many(at)
+    )
 
     def rejected():
         reads.clear()

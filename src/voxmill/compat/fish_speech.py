@@ -33,7 +33,7 @@ from voxmill.steps.base import Step
 from voxmill.targets.base import Item, Target
 from voxmill.targets.codebooks import of_one_codec
 from voxmill.targets.faults import warn_of_strays
-from voxmill.targets.fish_speech.rules import CHECK, CODES, clean, input_faults
+from voxmill.targets.fish_speech.rules import CHECK, CODES, clean, input_faults, rows_of
 from voxmill.targets.stale_codes import find_stale_codes
 
 
@@ -127,9 +127,9 @@ class _Builder(Target):
                 shard.start_group(*(("folder", Path(key).name) if is_folder else ("filelist", key)))
                 sizes = []
                 for clip, results in group:
-                    codes = results["codes"]["codes"]
-                    shard.add(encode_sentence(map(clean, clip.texts), codes))
-                    sizes.append(Size(codes.shape[1], min(map(len, map(str.encode, clip.texts)))))
+                    rows, frames = rows_of(results["codes"])
+                    shard.add(encode_sentence(map(clean, clip.texts), rows))
+                    sizes.append(Size(frames, min(map(len, map(str.encode, clip.texts)))))
                 lost[key] += sum(1 for _ in truncated(sizes, MAX_LENGTH))
         self._warn_of_truncation(lost)
         warn_of_strays(folder.strays("*.protos"), folder, self.ledger)

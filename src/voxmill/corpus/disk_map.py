@@ -1,13 +1,18 @@
 """Keeps a dictionary of millions of entries on disk, at ten bytes of memory an entry."""
 
 import marshal
+import operator
 import os
 import tempfile
 import weakref
-from collections import defaultdict
-from collections.abc import Iterator, MutableMapping
+from collections import deque
+from collections.abc import Iterable, Iterator, MutableMapping
 from functools import cached_property
 from typing import IO, Any, TypeVar
+
+import numpy as np
+
+from voxmill.dsp.arrays import Array
 
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
@@ -17,6 +22,7 @@ _IN_MEMORY = 8192
 # The index is many short strings: `rfind` searches one at C's speed, and none is ever rehashed.
 _BUCKET_BITS, _TAG_BYTES, _PLACE_BYTES = 15, 5, 5
 _BUCKET_MASK, _TAG_MASK = 2**_BUCKET_BITS - 1, 256**_TAG_BYTES - 1
+_SEEN_MASK = 2**22 - 1
 _ENTRY_BYTES = _TAG_BYTES + _PLACE_BYTES
 _ABSENT: Any = object()
 
@@ -29,12 +35,16 @@ class DiskMap(MutableMapping[_Key, _Value]):
 
     def __init__(self) -> None:
         self._recent: dict[_Key, _Value] = {}
-        self._buckets: dict[int, bytearray] = defaultdict(bytearray)
+        self._buckets: list[bytearray] = []
+        self._seen = bytearray()
+        """A bit for some bits of each stored key's hash, which rules most absent keys out."""
 
     def get(self, key: _Key, default: Any = None) -> Any:
         if key in self._recent:
             return self._recent[key]
-        return found[1] if self._buckets and (found := self._stored(key)) else default
+        if self._buckets and self._seen[(code := hash(key) & _SEEN_MASK) >> 3] >> (code & 7) & 1:
+            return found[1] if (found := self._stored(key)) else default
+        return default
 
     def __getitem__(self, key: _Key) -> _Value:
         value: _Value = self.get(key, _ABSENT)
@@ -80,15 +90,21 @@ class DiskMap(MutableMapping[_Key, _Value]):
         return file
 
     def _spill(self) -> None:
-        place, records, buckets = self._file.seek(0, os.SEEK_END), [], self._buckets
-        item: Any
-        for item in self._recent.items():
-            code, record = hash(item[0]), marshal.dumps(item)
-            entry = (code >> _BUCKET_BITS & _TAG_MASK) << 8 * _PLACE_BYTES | place
-            buckets[code & _BUCKET_MASK] += entry.to_bytes(_ENTRY_BYTES)
-            records.append(len(record).to_bytes(4) + record)
-            place += 4 + len(record)
-        self._file.write(b"".join(records))
+        if not self._buckets:
+            self._buckets = [bytearray() for _ in range(_BUCKET_MASK + 1)]
+            self._seen = bytearray(_SEEN_MASK // 8 + 1)
+        items: Iterable[Any] = self._recent.items()
+        records = list(map(marshal.dumps, items))
+        sizes = np.fromiter(map(len, records), np.int64, len(records))
+        codes = np.fromiter(map(hash, self._recent), np.int64, len(records))
+        places = self._file.seek(0, os.SEEK_END) + (sizes + 4).cumsum() - (sizes + 4)
+        tags = _as_bytes(codes >> _BUCKET_BITS & _TAG_MASK, _TAG_BYTES)
+        entries = map(operator.add, tags, _as_bytes(places, _PLACE_BYTES))
+        buckets = map(self._buckets.__getitem__, (codes & _BUCKET_MASK).tolist())
+        deque(map(operator.iadd, buckets, entries), maxlen=0)
+        bits = (1 << (codes & 7)).astype(np.uint8)
+        np.bitwise_or.at(np.frombuffer(self._seen, np.uint8), (codes & _SEEN_MASK) >> 3, bits)
+        self._file.write(b"".join(map(operator.add, _as_bytes(sizes, 4), records)))
         self._recent = {}
 
     def _stored(self, key: _Key) -> tuple[int, _Value] | None:
@@ -112,3 +128,10 @@ class DiskMap(MutableMapping[_Key, _Value]):
             self._file.read(int.from_bytes(self._file.read(4)))
         )
         return record
+
+
+def _as_bytes(numbers: Array, size: int) -> list[bytes]:
+    """Return what `int.to_bytes` gives for each number."""
+    digits = numbers.astype(">i8").view(np.uint8).reshape(-1, 8)[:, -size:]
+    found: list[bytes] = np.ascontiguousarray(digits).view(f"V{size}").ravel().tolist()
+    return found

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import repeat
 
 import numpy as np
 
 from voxmill.corpus.grouping import first_rows, numbered
 from voxmill.corpus.ledger import Ledger
-from voxmill.corpus.stable_random import uniform
+from voxmill.corpus.stable_random import uniform, uniforms
 from voxmill.corpus.table import Column, Corpus
+from voxmill.dsp.arrays import Array
 from voxmill.errors import UsageError
 
 VALID_SHARE = 0.01
@@ -44,13 +46,19 @@ def split_chance(clip_id: str) -> float:
     return uniform("split", clip_id.rpartition(QUALIFIER)[2])
 
 
+def split_chances(ids: Iterable[str]) -> Array:
+    """Return `split_chance` of each id."""
+    return uniforms("split", (clip_id.rpartition(QUALIFIER)[2] for clip_id in ids))
+
+
 def split_corpus(corpus: Corpus, share: float, ledger: Ledger) -> list[str]:
     """Return each clip's split. Copies of a take share one, so none validates on another.
 
     The list refers to the same few strings throughout, so it takes 8 bytes a clip.
     """
-    if not any(corpus.stream("take")):
-        return assign_splits(corpus.stream("id"), corpus.stream("split"), share, ledger)
+    if not corpus.any("take"):
+        splits = corpus.stream("split") if corpus.may_have("split") else repeat("", len(corpus))
+        return assign_splits(corpus.stream("id"), splits, share, ledger)
     firsts = first_rows(_takes(corpus))
     is_first = firsts == np.arange(len(firsts), dtype=np.uint32)
     takes, take_of = _takes(corpus.take(np.flatnonzero(is_first))), is_first.cumsum()[firsts] - 1
@@ -81,7 +89,7 @@ def assign_splits(
     is_free = splits == _NONE
     splits[is_free] = _TRAIN
     if share:
-        chances = np.fromiter(map(split_chance, ids), np.float64, len(ids))
+        chances = split_chances(ids)
         splits[is_free & (chances < share)] = _VALID
         for empty, other in ((_TRAIN, _VALID), (_VALID, _TRAIN)):
             donors = splits == other

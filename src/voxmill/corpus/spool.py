@@ -11,7 +11,7 @@ from functools import partial
 
 IN_MEMORY = 2 * 2**20
 """The most bytes that one spool keeps in memory. A run has several at a time."""
-_TAIL = 2**20
+_TAIL, _SEARCHED = 2**20, 2**16
 
 
 class Spool:
@@ -25,6 +25,7 @@ class Spool:
         self.spilled = 0
         """The number of bytes that are in the file."""
         self._tail, self._room = bytearray(), IN_MEMORY
+        self._searched: dict[bytes, bool] = {}
         self._file: io.RawIOBase | None = None
         self._read_file: Callable[[int, int], bytes]
 
@@ -53,6 +54,14 @@ class Spool:
         content = b"".join(map(self._read_file, map(operator.sub, ends, starts), starts))
         is_whole = len(content) == sum(ends) - sum(starts)
         return content if is_whole else b"".join(map(self.read, starts, ends))
+
+    def holds(self, part: bytes) -> bool:
+        """Tell whether these bytes occur anywhere. Ask only once nothing more is appended."""
+        if part not in self._searched:
+            starts = range(0, self.spilled + len(self._tail), _SEARCHED)
+            blocks = (self.read(start, start + _SEARCHED + len(part)) for start in starts)
+            self._searched[part] = any(part in block for block in blocks)
+        return self._searched[part]
 
     def flush(self) -> None:
         """Move the remaining bytes to the file, if there is one. Call it after the last append."""

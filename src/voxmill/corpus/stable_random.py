@@ -2,14 +2,25 @@
 
 import heapq
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 
+import numpy as np
+
+from voxmill.dsp.arrays import Array
 from voxmill.hashing import digest
 
 
 def uniform(*names: object) -> float:
     """Return a number strictly between 0 and 1, always the same for the same `names`."""
     return (int.from_bytes(digest(*names)[:6]) + 0.5) / 2**48
+
+
+def uniforms(salt: object, names: Iterable[object]) -> Array:
+    """Return `uniform(salt, name)` for each name."""
+    starts = np.fromiter(map(digest, repeat(salt), names), "S8").view(">u8")
+    found: Array = ((starts >> 16) + 0.5) / 2**48
+    return found
 
 
 def draw(names: Sequence[object], count: int, salt: object) -> Iterator[tuple[int, float]]:

@@ -67,6 +67,17 @@ class Corpus:
         """Return one field of every clip, or a tuple of several. It costs less than whole clips."""
         return Column(self, _projection(names), attrgetter(*names))
 
+    def may_have(self, name: str) -> bool:
+        """Tell whether any clip may have this field, other than its default, or this measurement.
+
+        To search the bytes for the name is several times quicker than to decode them.
+        """
+        return self._packed.holds(msgspec.msgpack.encode(name))
+
+    def any(self, name: str) -> bool:
+        """Tell whether this field of any clip is true."""
+        return self.may_have(name) and any(self.stream(name))
+
     def measurements(self, name: str) -> Array:
         """Return one of every clip's measurements, or NaN where a clip lacks it."""
         return np.fromiter(Column(self, _measurement(name), attrgetter("measured.value")), float)

@@ -23,6 +23,8 @@ _MOST_READINGS = 3.0  # Of one tar: once for each split, so that an export waits
 
 def order_to_compute(corpus: Corpus, tars_at_once: int) -> Array | None:
     """Return all rows in a better order, or None if theirs is good."""
+    if not (corpus.may_have("start") or corpus.may_have("member")):
+        return None
     lossy, forwards, plain = _Places(), _Places(), _Places()
     for row, span in enumerate(corpus.stream("audio")):
         if span and span.start > _NEAR_THE_START:

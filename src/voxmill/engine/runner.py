@@ -6,6 +6,8 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import msgspec
+
 from voxmill.cache import values
 from voxmill.cache.store import Store
 from voxmill.corpus.clip import Clip, Fault
@@ -21,8 +23,7 @@ from voxmill.steps.model import ModelStep
 _CACHED_CLIPS, _CLIP_BYTES = 256, 2**19
 
 
-@dataclass(slots=True)
-class Outcome:
+class Outcome(msgspec.Struct):
     """Holds the results and faults of one clip's steps."""
 
     clip: Clip
@@ -96,11 +97,12 @@ class Runner:
         queue: deque[_Waiting] = deque()
         held, tasks, trivial = 0, 1, None
         for clip, wanted, ready in stored_codes.read_ahead(clips, steps, self.cache):
-            if ready and not queue:
-                yield _outcome(clip, wanted, ready)
+            if isinstance(ready, dict) and not queue:
+                yield Outcome(clip, dict.fromkeys(wanted, ready), [])
                 continue
             # Most targets give every clip the very same mapping.
-            if not queue and (wanted is trivial or all(map(_is_trivial, wanted.values()))):
+            is_free = not (queue or ready)
+            if is_free and (wanted is trivial or all(map(_is_trivial, wanted.values()))):
                 trivial = wanted
                 yield _outcome(clip, wanted, [run_here(s, s.labels(clip)) for s in wanted.values()])
                 continue
@@ -118,9 +120,10 @@ class Runner:
         while queue:
             yield self._finish(queue.popleft())
 
-    def _look_up(self, clip: Clip, wanted: Mapping[str, Step], ready: Sequence[Result]) -> _Waiting:
-        known = dict(zip(wanted.values(), ready, strict=False))
-        waiting = _Waiting(clip, wanted, known, size=sum(map(size_of, ready)))
+    def _look_up(self, clip: Clip, wanted: Mapping[str, Step], ready: Result | None) -> _Waiting:
+        waiting = _Waiting(clip, wanted)
+        if ready:
+            waiting.known, waiting.size = dict.fromkeys(wanted.values(), ready), size_of(ready)
         to_find = list(reversed(list(wanted.values())))
         while to_find:
             step = to_find.pop()

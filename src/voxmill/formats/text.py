@@ -135,7 +135,7 @@ def _lines(file: IO[str], name: object, encoding: str, longest: int) -> Iterator
                 text = _UNDECODED.sub("\N{REPLACEMENT CHARACTER}", text)
             elif _is_garbled(text, encoding):
                 problem = "bad-encoding", str(EncodingError(f"Line {number}", encoding, _IS_UTF8))
-        yield Line(number, text, problem)
+        yield tuple.__new__(Line, (number, text, problem))  # Line() runs Python code.
 
 
 def _decode(content: bytes, encoding: str, errors: str) -> tuple[str, str]:

@@ -14,7 +14,7 @@ _Path = TypeVar("_Path", str, tuple[str, ...])
 
 
 def is_codes(path: str | None) -> bool:
-    return bool(path and path.lower().endswith(CODES))
+    return bool(path and path[-len(CODES) :].lower() == CODES)
 
 
 def split(paths: Iterable[_Path]) -> tuple[list[_Path], list[_Path]]:

@@ -53,6 +53,8 @@ def mark_copies(
 
 def mark_equal_codes(corpus: Corpus) -> Corpus:
     """Give a `take` to the clips whose stored codes are identical, so that they share a split."""
+    if not corpus.may_have("checksum"):
+        return corpus
     found = (0 if row.take else row.measured.checksum for row in corpus.rows(_Row))
     checksums = np.fromiter(found, np.float64, len(corpus))
     ordered = np.sort(checksums[checksums > 0])

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from voxmill.corpus.blocks import in_bursts
 from voxmill.corpus.clip import Clip, Fault, with_faults
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.table import Corpus
@@ -23,7 +24,7 @@ _SAMPLE = 100
 
 def without_markup(source: Source, ledger: Ledger) -> Iterator[Clip]:
     """Read a source's clips, with only what is said left in their texts and cues."""
-    clips = iter(source.clips(ledger))
+    clips = itertools.chain.from_iterable(in_bursts(source.clips(ledger)))
     first = list(itertools.islice(clips, _SAMPLE))
     cleaner = _Cleaner(source, ledger, [clip.texts[0] for clip in first if clip.texts])
     has_replacements = bool(source.options.replace)

@@ -48,7 +48,12 @@ class ChooseChannels(Stage):
                 else:
                     yield outcome.clip
 
-        for block in (blocks := in_blocks(clips)):
+        for clip in (rest := iter(clips)):
+            if clip.audio:
+                rest = chain([clip], rest)
+                break
+            yield clip
+        for block in (blocks := in_blocks(rest)):
             spans = [clip.audio for clip in block if clip.audio and self._is_mixed(clip)]
             if are_mono(spans, context.cache):
                 yield from block

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any, ClassVar, TypeAlias
 
+import numpy as np
+
 from voxmill.audio.sound import AudioFormat, Sound
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.table import Corpus
@@ -88,13 +90,24 @@ class Step(ABC):
         return [self.compute(inputs) for inputs in batch]
 
 
+class SharedScalars(Arrays):
+    """Holds a result of scalars that many clips share, and converts them to floats only once."""
+
+    def __init__(self, **values: float) -> None:
+        super().__init__({name: np.asarray(value) for name, value in values.items()})
+        self.floats = {name: float(value) for name, value in values.items()}
+
+
 def scalars(results: Mapping[str, Arrays]) -> dict[str, float]:
-    return {
-        name: float(value)
-        for arrays in results.values()
-        for name, value in arrays.items()
-        if value.ndim == 0 and value.dtype.kind in "biuf"
-    }
+    found: dict[str, float] = {}
+    for arrays in results.values():
+        if type(arrays) is SharedScalars:
+            found |= arrays.floats
+            continue
+        for name, value in arrays.items():
+            if not value.ndim and value.dtype.kind in "biuf":
+                found[name] = float(value)
+    return found
 
 
 def settings(value: Any) -> dict[str, object]:

@@ -9,7 +9,8 @@ import xxhash
 from voxmill.corpus.clip import Clip
 from voxmill.dsp.arrays import Array
 from voxmill.formats.codes import largest_code, read_codes
-from voxmill.steps.base import Arrays, Inputs, Step
+from voxmill.formats.fish_speech.writing import encode_rows
+from voxmill.steps.base import Arrays, Inputs, SharedScalars, Step
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,20 @@ class CheckCodes(StoredCodes):
         return {**facts, "checksum": np.asarray(_checksum(codes))}
 
 
+@dataclass(frozen=True)
+class EncodedCodes(StoredCodes):
+    """Gives stored codes as the `rows` of a fish-speech sentence, with the scalars of a check."""
+
+    def compute(self, inputs: Inputs) -> Arrays:
+        codes = read_codes(*inputs.labels)
+        facts = code_facts(len(codes), codes.shape[1], largest_code(inputs.labels[0], codes))
+        return with_rows(facts, encode_rows(codes))
+
+
+def with_rows(facts: Arrays, rows: bytes) -> Arrays:
+    return {"rows": np.frombuffer(rows, np.uint8), **facts}
+
+
 def _checksum(codes: Array) -> int:
     """Hash the values into what a float can hold. Codes that never change, as of silence, get 0."""
     content = codes.astype(np.uint32, order="C")
@@ -49,8 +64,4 @@ def _checksum(codes: Array) -> int:
 @lru_cache(8192)
 def code_facts(codebooks: int, frames: int, largest: int) -> Arrays:
     """Return the scalars of a check. Clips with the same ones share the result."""
-    return {
-        "codebooks": np.asarray(codebooks),
-        "frames": np.asarray(frames),
-        "largest": np.asarray(largest),
-    }
+    return SharedScalars(codebooks=codebooks, frames=frames, largest=largest)

@@ -3,7 +3,7 @@
 from collections.abc import Container
 
 from voxmill.corpus.clip import Clip, Fault
-from voxmill.text.numbers import DIGIT, numbers_in
+from voxmill.text.numbers import DIGIT, has_digit, numbers_in
 
 _MOST_SHOWN, _LONGEST_SHOWN = 3, 20
 
@@ -13,7 +13,7 @@ def digit_faults(clip: Clip, text: str, effect: str, exempt: Container[str] = ""
 
     The digits in `exempt` do not count, as the trainer spells them out or another fault names them.
     """
-    if not DIGIT.search(text):
+    if not has_digit(text):
         return []
     numbers = list(dict.fromkeys(numbers_in(text, clip.language)))
     if exempt:

@@ -13,7 +13,7 @@ import numpy as np
 from voxmill.corpus.clip import Fault
 from voxmill.corpus.grouping import numbered
 from voxmill.corpus.ledger import Ledger
-from voxmill.corpus.split import split_chance, split_corpus
+from voxmill.corpus.split import split_chances, split_corpus
 from voxmill.corpus.table import Corpus
 from voxmill.formats.packed import SPLITS
 
@@ -71,7 +71,7 @@ class _Split:
             has_prompts = self._train_counts[self._speakers[row]] > self._least
             unneeded[row] = has_prompts and all(uses[phone] > 1 for phone in phones)
         if unneeded.any():
-            chances = np.fromiter(map(split_chance, self._corpus.stream("id")), np.float64)
+            chances = split_chances(self._corpus.stream("id"))
             self.numbers[np.where(unneeded, chances, np.inf).argmin()] = _VALID
         return bool(unneeded.any())
 

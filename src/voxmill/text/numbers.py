@@ -4,7 +4,7 @@ import re
 
 from voxmill.text.languages import base_language
 
-DIGIT = re.compile(r"\d")
+DIGIT, _ASCII_DIGIT = re.compile(r"\d"), re.compile("[0-9]")  # The second is twice as quick.
 _NUMBER = re.compile(r"\d+(?:[.,:/\u066b\u066c\uff0e]\d+)*")
 _PINYIN = (
     "(?:[ZCSzcs]h|[B-DF-HJ-NP-TW-Zb-df-hj-np-tw-z])?"
@@ -22,6 +22,10 @@ def _notation(syllable: str) -> re.Pattern[str]:
 
 
 _NOTATION, _CANTONESE_NOTATION = _notation(_PINYIN), _notation(_JYUTPING)
+
+
+def has_digit(text: str) -> bool:
+    return bool((_ASCII_DIGIT if text.isascii() else DIGIT).search(text))
 
 
 def numbers_in(text: str, language: str) -> list[str]:

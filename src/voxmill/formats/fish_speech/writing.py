@@ -22,12 +22,18 @@ _ZERO = b"\x80\x80"
 _VARINTS[0] = 0x8080
 
 
-def encode_sentence(texts: Iterable[str], codes: Ints) -> bytes:
-    """Encode one entry of `sentences`. `codes` is `[codebooks, frames]`, not empty or negative."""
-    parts = [_field(1, text.encode()) for text in texts]
-    for row in _packed_rows(codes):
-        parts += (_row_header(len(row)), row)
-    return _field(4, b"".join(parts))
+def encode_rows(codes: Ints) -> bytes:
+    """Encode a sentence's `semantics`. `codes` is `[codebooks, frames]`, not empty or negative."""
+    return b"".join([_row_header(len(row)) + row for row in _packed_rows(codes)])
+
+
+def encode_sentence(texts: Iterable[str], codes: Ints | bytes) -> bytes:
+    """Encode one entry of `sentences`, from its codes or from what `encode_rows` made of them."""
+    content = b""
+    for text in map(str.encode, texts):
+        content += b"\x0a" + _varint(len(text)) + text
+    content += codes if isinstance(codes, bytes) else encode_rows(codes)
+    return b"\x22" + _varint(len(content)) + content
 
 
 class Shard:

@@ -59,6 +59,8 @@ class Findings:
     """The number of kept clips for each `Unchecked.what`."""
     untimed: int = 0
     """The number of kept clips of unknown length."""
+    _last_codes: tuple[str | None, int] = (None, 0)
+    _rate: float | None = None
 
     def count(self, kept: Corpus) -> None:
         ledger = self.call.target.ledger
@@ -96,7 +98,9 @@ class Findings:
         return amount.seconds or amount.clips * usual
 
     def _add(self, row: _Row) -> None:
-        if not 0 <= (seconds := self._seconds(row)) < math.inf:
+        if math.isnan(seconds := row.measured.seconds) and row.measured.codebooks:
+            seconds = self._seconds_of_codes(row)
+        if not 0 <= seconds < math.inf:
             seconds = 0.0
             self.untimed += 1
         self.kept.add(seconds)
@@ -114,10 +118,9 @@ class Findings:
         elif not (row.texts or row.phonemes):
             self.unchecked["no-text"] += 1
 
-    def _seconds(self, row: _Row) -> float:
-        values = row.measured
-        if math.isnan(values.seconds) and values.codebooks:
+    def _seconds_of_codes(self, row: _Row) -> float:
+        codebooks = int(row.measured.codebooks)
+        if (kind := (row.codes, codebooks)) != self._last_codes:  # A shard has many clips.
             clip = Clip(id=row.id, codes=row.codes, codes_offset=row.codes_offset)
-            if rate := self.call.target.frame_rate(clip, int(values.codebooks)):
-                return values.frames / rate
-        return values.seconds
+            self._last_codes, self._rate = kind, self.call.target.frame_rate(clip, codebooks)
+        return row.measured.frames / self._rate if self._rate else math.nan

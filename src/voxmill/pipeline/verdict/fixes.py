@@ -194,7 +194,7 @@ def _can_use(remedy: Remedy, found: Findings, code: str) -> bool:
         call.is_finished  # No flag changes such a folder.
         or not call.refused.isdisjoint(remedy.flags.split() or [REVIEW])
         or (remedy.flags and not _new_flags(remedy, found, code))
-        or (remedy.needs_audio and any(found.measured.stream("codes")))
+        or (remedy.needs_audio and found.measured.any("codes"))
     ) and remedy.suits(found, code)
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 from msgspec.structs import replace
 
 from voxmill.audio.span import Span, Stamp
+from voxmill.corpus.blocks import in_bursts
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.song import Song
@@ -89,8 +90,8 @@ class Remotes:
     def clips(self, read: Iterator[Clip]) -> Iterator[Clip]:
         """Yield the readers' clips, as those of the remote files."""
         with self._errors_shown():
-            for clip in iter(partial(self._context.run, next, read, None), None):
-                yield self._with_urls(clip) if self.opened else clip
+            for burst in iter(partial(self._context.run, next, in_bursts(read), None), None):
+                yield from map(self._with_urls, burst) if self.opened else burst
         for change in self._ledger.reading.changes.values():
             change.source = self._ledger.shown(change.source)
 

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 
 from voxmill.corpus.clip import Clip, Fault, has_no_faults
-from voxmill.steps.codes import CheckCodes, StoredCodes
+from voxmill.formats.fish_speech.writing import encode_rows
+from voxmill.steps.base import Arrays
+from voxmill.steps.codes import CheckCodes, EncodedCodes
 from voxmill.targets.digits import digit_faults
 from voxmill.targets.faults import MISSING_TEXT
-from voxmill.text.numbers import DIGIT
+from voxmill.text.numbers import has_digit
 
-CHECK, CODES = {"check": CheckCodes()}, {"codes": StoredCodes()}
+CHECK, CODES = {"check": CheckCodes()}, {"codes": EncodedCodes()}
 _MARKUP = (re.compile(r"\{.*?\}"), re.compile(r"<.*?>"))
 
 
@@ -23,6 +25,13 @@ def clean(text: str) -> str:
     words = " ".join(text.split())
     start = " " if text[:1].isspace() else ""
     return start + words + (" " if words and text[-1].isspace() else "")
+
+
+def rows_of(codes: Arrays) -> tuple[bytes, int]:
+    """Return a sentence's encoded rows and its frames, from the result for stored or new codes."""
+    if "rows" in codes:
+        return codes["rows"].tobytes(), codes["frames"].item()
+    return encode_rows(codes["codes"]), codes["codes"].shape[1]
 
 
 def input_faults(clip: Clip, *, has_codes: bool) -> Iterator[Fault]:
@@ -48,6 +57,6 @@ def input_faults(clip: Clip, *, has_codes: bool) -> Iterator[Fault]:
 
 def number_faults(clip: Clip) -> list[Fault]:
     """Return a warning if any of a clip's texts has digits outside its markup."""
-    if not (any(map(DIGIT.search, clip.texts)) and has_no_faults(clip)):
+    if not (any(map(has_digit, clip.texts)) and has_no_faults(clip)):
         return []
     return digit_faults(clip, " ".join(map(clean, clip.texts)), "fish-speech does not spell out")

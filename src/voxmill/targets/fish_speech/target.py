@@ -22,7 +22,7 @@ from voxmill.dsp.arrays import Array
 from voxmill.errors import UsageError, VoxmillError
 from voxmill.formats import vall_e
 from voxmill.formats.fish_speech import FRAME, RATE, frame_rate
-from voxmill.formats.fish_speech.sampling import Size, group_ends
+from voxmill.formats.fish_speech.sampling import PROMPT_TOKENS, Size, group_ends
 from voxmill.formats.fish_speech.writing import Shard, encode_sentence
 from voxmill.output.folder import OutputFolder
 from voxmill.sources.registry import read_sources
@@ -35,11 +35,18 @@ from voxmill.targets.commands import experiment_name, shell_lines
 from voxmill.targets.faults import CUT_IT, warn_of_strays
 from voxmill.targets.fish_speech.agreement import CodecSample, require_one_codec
 from voxmill.targets.fish_speech.options import FishSpeechOptions
-from voxmill.targets.fish_speech.rules import CHECK, CODES, clean, input_faults, number_faults
+from voxmill.targets.fish_speech.rules import (
+    CHECK,
+    CODES,
+    clean,
+    input_faults,
+    number_faults,
+    rows_of,
+)
 from voxmill.targets.fish_speech.steps import CodecChoice, FishCodes
 from voxmill.targets.stale_codes import find_stale_codes
 
-_BYTES_PER_CODE = 2
+_BYTES_PER_CODE, _MOST_UTF8_BYTES = 2, 4
 
 
 class FishSpeech(Target):
@@ -140,6 +147,8 @@ class FishSpeech(Target):
             return
         if (frames := _frames(clip.measured)) < 1:
             yield Fault("too-short", "The audio is under one frame of codes, 46 ms. Delete it.")
+        if frames + _MOST_UTF8_BYTES * len("".join(clip.texts)) + PROMPT_TOKENS < self._max_length:
+            return
         size = _size(math.ceil(frames), clip.texts)
         if size.most_tokens() > self._max_length:  # Cleaning is slow, and only shortens a text.
             size = _size(size.frames, list(map(clean, clip.texts)))
@@ -227,22 +236,25 @@ class FishSpeech(Target):
         """Encode one speaker's clips in one shard, and cut them into groups that fit."""
         sentences, sizes = [], []
         for clip, results in items:
-            texts, codes = [clean(text).strip() for text in clip.texts], results["codes"]["codes"]
-            sentences.append(encode_sentence(texts, codes))
-            sizes.append(_size(codes.shape[1], texts))
+            texts = list(map(str.strip, map(clean, clip.texts)))
+            rows, frames = rows_of(results["codes"])
+            sentences.append(encode_sentence(texts, rows))
+            sizes.append(_size(frames, texts))
         for start, end in itertools.pairwise([0, *group_ends(sizes, self._max_length)]):
             yield sentences[start:end]
 
     def _sizes(self, corpus: Corpus) -> Iterator[float]:
         """Yield an estimate of the bytes that each clip takes in a shard."""
         for measured, texts in corpus.stream("measured", "texts"):
-            codes = self._codebooks(measured) * _frames(measured)
+            codes = (measured.get("codebooks") or self._codebooks(measured)) * _frames(measured)
             yield _BYTES_PER_CODE * codes + len("".join(texts).encode())
 
 
 def _size(frames: int, texts: Sequence[str]) -> Size:
     """Size a sentence by its longest text, since the trainer may pick any."""
-    return Size(frames, max(map(len, map(str.encode, texts))) if texts else 0)
+    if len(texts) == 1:
+        return Size(frames, len(texts[0].encode()))
+    return Size(frames, max(map(len, map(str.encode, texts)), default=0))
 
 
 def _frames(measured: Mapping[str, float]) -> float:
