@@ -19,6 +19,7 @@ from voxmill.loader.reading import Groups
 from voxmill.loader.selection import frames_in
 
 _BUCKET_WIDTH = 1.05  # Clips within 5% of each other's length count as equally long.
+_AT_ONCE = 32  # Batches whose tickets are drawn together, since NumPy's calls are the cost.
 
 
 class _Plan(NamedTuple):
@@ -123,9 +124,11 @@ class BatchSampler(torch.utils.data.Sampler[list[Key]]):
     def __iter__(self) -> Iterator[list[Key]]:
         epoch, clips, spans = self._plan()
         seed = splitmix.seed_of("tickets", self._seed, epoch if self._shuffle else 0)
-        for start, stop in spans[self._step :]:
-            tickets = splitmix.draws(seed, np.arange(start, stop))
-            yield list(zip(clips[start:stop].tolist(), tickets.tolist(), strict=True))
+        for first in range(self._step, len(spans), _AT_ONCE):
+            ahead = [np.arange(*span) for span in spans[first : first + _AT_ONCE].tolist()]
+            places = np.concatenate(ahead)
+            keys = zip(clips[places].tolist(), splitmix.draws(seed, places).tolist(), strict=True)
+            yield from (list(itertools.islice(keys, len(batch))) for batch in ahead)
 
     def _plan(self) -> _Plan:
         if not self._planned or self._planned.epoch != self._epoch:

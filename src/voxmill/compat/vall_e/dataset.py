@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from voxmill.dsp.arrays import Ints
 from voxmill.loader.batched import BatchedDataset, Item
@@ -65,14 +66,19 @@ class VALLEDatset(BatchedDataset):
         return min(len(self._rows), self._head or len(self._rows))
 
     def _read_one(self, key: int) -> Item:
-        row, reader = self._rows[: len(self)].item(operator.index(key)), self._reader
+        row, reader = self._rows[: self._head or None].item(operator.index(key)), self._reader
         ticket, first, second = map(random.getrandbits, _DRAWS)
         if self.training:
             row = self._any_clip(first, second)
-        text, codes = self._renumbering.take(reader.phones_of(row)), reader.codes_of(row)
-        arrays = text, reader.prompt_of(row, ticket), codes, codes[:, 0]
-        name = self._speaker_names[reader.speakers.item(row)]
-        return _item(Path(reader.packed.id_of(row)), name, *map(torch.from_numpy, arrays))
+        codes = reader.codes_of(row)
+        return _item(
+            Path(reader.packed.id_of(row)),
+            self._speaker_names[reader.speakers.item(row)],
+            torch.from_numpy(self._renumbering[reader.phones_of(row)]),
+            torch.from_numpy(reader.prompt_of(row, ticket)),
+            torch.from_numpy(codes),
+            torch.from_numpy(codes[:, 0]),
+        )
 
     def _read(self, keys: Sequence[int]) -> list[Item]:
         rows, reader = self._rows[: len(self)][list(keys)], self._reader
@@ -95,8 +101,9 @@ class VALLEDatset(BatchedDataset):
         return list(map(Path, self._reader.packed.ids(rows)))
 
 
-def _item(path: Path, speaker: str, *tensors: torch.Tensor) -> Item:
-    text, proms, resps, resp = tensors
+def _item(
+    path: Path, speaker: str, text: Tensor, proms: Tensor, resps: Tensor, resp: Tensor
+) -> Item:
     return {
         "path": path,
         "spkr_name": speaker,
