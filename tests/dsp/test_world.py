@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+import soundfile
+import soxr
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
@@ -8,7 +10,7 @@ from voxmill.audio.span import Span
 from voxmill.dsp.curves import decibels, rms, smooth, tension
 from voxmill.dsp.framing import cosine_window
 from voxmill.dsp.fundamental import NUTTALL, fundamental
-from voxmill.dsp.world.knots import choose_knots
+from voxmill.dsp.world.knots import Tolerance, choose_knots
 from voxmill.dsp.world.noise import world_noise
 from voxmill.dsp.world.pulses import place_pulses
 from voxmill.dsp.world.separation import separate
@@ -49,6 +51,16 @@ def test_moving_average_integrates_a_staircase(width):
     np.testing.assert_allclose(found[0], area / width, atol=1e-5)
 
 
+@given(st.integers(2, 200), st.integers(0, 70))
+def test_smoothing_mirrors_a_row_of_any_length(bins, reach):
+    rng = np.random.default_rng(0)
+    rows, halves = rng.random((2, bins), "f4"), rng.random((2, reach + 1), "f4")
+    kernels = np.hstack([halves[:, :0:-1], halves])
+    for row, kernel, found in zip(rows, kernels, convolve(rows, kernels), strict=True):
+        expected = np.convolve(np.pad(row, reach, "reflect"), kernel, "valid")
+        np.testing.assert_allclose(found, expected, rtol=1e-5)
+
+
 def test_smoothing_keeps_a_weak_bin_beside_a_strong_one():
     row = np.repeat(np.float32([1e6, 1e-12]), 40)
     found = convolve(row[None], boxes(np.array([5.5])))
@@ -77,7 +89,7 @@ def test_no_silent_pulse_shares_the_filter_of_a_loud_one():
     pulses = place_pulses(np.zeros(60), rate=44100, hop=512, size=2048)
     for onset in range(2, 58):  # The onset falls at every distance from a pulse.
         envelope = np.repeat(np.float32([[1e-16] * 1025, [1] * 1025]), [onset, 60 - onset], axis=0)
-        knots, place, _ = choose_knots(envelope, np.ones(60), pulses, 512, 0.001)
+        knots, place, _ = choose_knots(envelope, envelope[:, 0], pulses, 512, Tolerance(1e-3, 0.05))
         is_silent = pulses.sample <= (onset - 1) * 512
         assert is_silent[knots[np.ceil(place[is_silent]).astype(int)]].all()
 
@@ -114,13 +126,29 @@ def test_any_pitch_track_over_digital_silence_stays_finite(f0):
     ],
 )
 def test_other_voices_and_rates_agree_with_pyworld(shared, files, rate, hop, size):
-    pitch = Pitch("parselmouth", rate, hop, 65, 1100)
-    engines = [Separation(pitch, None, e, rate, hop, size, size) for e in ("voxmill", "pyworld")]
     # Of the one long recording, a part is enough.
     spans = [
         Span.of(shared / "data" / "speech" / file, duration=8 if "cold" in file else None)
         for file in files
     ]
+    assert_engines_agree(spans, rate, hop, size)
+
+
+@pytest.mark.usefixtures("pyworld")
+@pytest.mark.parametrize("speed", [1 / 2.6, 2], ids=["bass", "soprano"])
+def test_transposed_singing_agrees_with_pyworld(shared, tmp_path, speed):
+    spans = []
+    for file in sorted((shared / "data" / "singing" / "wavs").iterdir())[5:7]:
+        samples = soxr.resample(soundfile.read(file)[0], speed, 1)[:400_000]
+        samples += 1e-4 * np.random.default_rng(5).standard_normal(len(samples))
+        soundfile.write(tmp_path / file.name, samples, 44100, "FLOAT")
+        spans.append(Span.of(tmp_path / file.name))
+    assert_engines_agree(spans, 44100, 512, 2048)
+
+
+def assert_engines_agree(spans, rate, hop, size):
+    pitch = Pitch("parselmouth", rate, hop, 65, 1100)
+    engines = [Separation(pitch, None, e, rate, hop, size, size) for e in ("voxmill", "pyworld")]
     results = run_jobs([Job(span, dict.fromkeys([pitch, *engines]), {}) for span in spans])
     frames = [len(result[engines[0]]["noise"]) - 2 for result in results]
     curves = {

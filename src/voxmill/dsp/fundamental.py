@@ -32,7 +32,7 @@ def fundamental(harmonic: Floats, f0: Floats, *, rate: int, window: int, hop: in
         spectra = rows[block].copy() @ waves[used].T * (kept * scale)[:, used]
         _overlap_add(signal[block.start * hop :], spectra @ waves[used], hop)
     _overlap_add(weight, np.broadcast_to(waves[0] ** 2, rows.shape), hop)
-    signal /= np.maximum(weight, 1e-11, out=weight)
+    signal /= weight.clip(1e-11, np.inf, out=weight)
     return signal[window // 2 :][: len(harmonic)]
 
 

@@ -38,7 +38,7 @@ class Separation(Step):
     """Splits audio with WORLD. Gives the RMS of `harmonic`, `fundamental`, `noise`: `[frames]`."""
 
     name = "separation"
-    version = 2
+    version = 3
 
     pitch: Step
     pitch_frames: int | None

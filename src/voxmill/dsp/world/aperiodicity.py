@@ -22,7 +22,7 @@ _LOWEST_F0 = 47.0
 # WORLD sizes every transform for a 47 Hz voice. A higher voice is served as well by a shorter
 # one, as long as this many bins lie between its harmonics.
 _BINS_PER_HARMONIC = 12
-_EIGHTHS = (2, 3, 4, 6, 8)  # The transforms' sizes, in eighths of WORLD's.
+_EIGHTHS = (3, 4, 6, 8)  # The transforms' sizes, in eighths of WORLD's.
 
 
 def noise_share(signal: Floats, f0: Floats, *, rate: int, hop: int, size: int) -> Floats:
@@ -117,15 +117,17 @@ class _Analysis:
         reach = window.shape[1] // 2
         time = np.arange(-reach, reach + 1, dtype=np.float32)
         time = time + np.floor(2 * period + 1.5).astype(np.float32)[:, None]
-        centroid = np.zeros((len(centres), size // 2 + 1), np.float32)
+        sides = []
         for side in (-0.25, 0.25):  # Half a period apart, their dependence on time cancels.
             shifted = centres + np.floor(side * period + 0.501).astype(np.intp)
             pieces = unit_energy(self._windower.cut(shifted, window))
-            centroid += (rfft(pieces, size).conj() * rfft(pieces * time, size)).real
+            plain, timed = rfft(pieces, size), rfft(pieces * time, size)
+            sides.append(np.multiply(np.conj(plain, out=plain), timed, out=plain))
+        centroid = sides[0].real + sides[1].real
         spectra = power(rfft(unit_energy(self._windower.cut(centres, hann(cosine))), size))
         fold_below_f0(centroid, spacing)
         fold_below_f0(spectra, spacing)
         wide = boxes(spacing)
-        centroid /= np.maximum(convolve(spectra, wide), 1e-22)
+        centroid /= np.add(convolve(spectra, wide), 1e-22, out=spectra)
         narrow = boxes(spacing / 2, reach=int(0.75 * spacing.max()) + 2)
         return convolve(centroid, narrow - convolve(narrow, wide))

@@ -31,8 +31,9 @@ def spectral_envelope(signal: Floats, f0: Floats, *, rate: int, hop: int, size: 
         pieces = windower.cut(rows * hop, unit_energy(hann(cosines(1.5 * period))) * size)
         spectra, spacing = power(rfft(pieces, size)), size / period
         fold_below_f0(spectra, spacing)
-        levels = np.log(np.maximum(convolve(spectra, boxes(spacing * 2 / 3)), 2e-16))
-        envelope[rows] = np.exp(convolve(levels, _lifters(spacing)))
+        np.add(convolve(spectra, boxes(spacing * 2 / 3)), 2e-16, out=spectra)
+        levels = convolve(np.log(spectra, out=spectra), _lifters(spacing))
+        envelope[rows] = np.exp(levels, out=spectra)
     return envelope
 
 

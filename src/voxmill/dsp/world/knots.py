@@ -22,13 +22,22 @@ class Knots(NamedTuple):
     """The share of each pulse's power that is left by blending two filters."""
 
 
-def choose_knots(envelope: Floats, levels: Floats, pulses: Pulses, hop: int, loss: float) -> Knots:
-    """Lay knots so closely that blending two loses about the share `loss` of a pulse's power.
+class Tolerance(NamedTuple):
+    colour: float
+    """The share of a pulse's power that blending two knots may lose."""
+    level: float
+    """How far the level may move from knot to knot, in nepers."""
 
-    The filters are for `envelope`, `[frames, bins]`, divided by `levels`, `[frames]`.
-    """
-    travel = _travel(envelope, levels, pulses.sample / hop)
-    steps = np.maximum(np.diff(travel) / np.sqrt(loss), _least_steps(pulses, envelope.shape[1] - 1))
+
+def choose_knots(
+    envelope: Floats, levels: Floats, pulses: Pulses, hop: int, tolerance: Tolerance
+) -> Knots:
+    """Lay knots for `envelope`, `[frames, bins]`, whose mean power is `levels`, `[frames]`."""
+    times = pulses.sample / hop
+    travel = _travel(envelope, levels, times)
+    swell = np.diff(np.log(np.interp(times, np.arange(len(levels)), levels))) / 2
+    steps = np.hypot(np.diff(travel) / np.sqrt(tolerance.colour), swell / tolerance.level)
+    steps = np.maximum(steps, _least_steps(pulses, envelope.shape[1] - 1))
     due = np.append(0, np.cumsum(steps))
     # A jump may begin just before a pulse, which is then too loud to blend with those before it.
     # So the periods on either side of a jump count as jumps too.
@@ -42,13 +51,13 @@ def choose_knots(envelope: Floats, levels: Floats, pulses: Pulses, hop: int, los
 
 
 def _travel(envelope: Floats, levels: Floats, times: Floats) -> Floats:
-    """Return how far the filter's gains have moved by each fractional frame number."""
+    """Return how far the filter's colour has moved by each fractional frame number."""
     distance = np.zeros(len(envelope))
     for block in blocks(len(envelope) - 1, envelope.shape[1]):
-        rows = slice(block.start, block.stop + 1)
-        gain = np.sqrt(envelope[rows] / levels[rows, None])
-        step, total = np.diff(gain, axis=0), np.vecdot(gain, gain)
-        distance[block] = np.sqrt(np.vecdot(step, step) / (total[:-1] + total[1:]))
+        gain = np.sqrt(envelope[block.start : block.stop + 1])
+        size = np.sqrt(np.vecdot(gain, gain), dtype=np.float64)
+        likeness = np.vecdot(gain[:-1], gain[1:]) / (size[:-1] * size[1:])
+        distance[block] = np.sqrt(np.maximum(1 - likeness, 0))
     frame, part = times.astype(np.intp), times % 1
     # Between two frames, the louder one has more say in the envelope's shape.
     earlier, later = levels[frame] * (1 - part), levels.take(frame + 1, mode="clip") * part

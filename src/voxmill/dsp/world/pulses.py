@@ -88,4 +88,4 @@ def _by_sample(f0: Floats, rate: int, hop: int) -> Iterator[tuple[int, Floats, B
         gliding, voicing = tracks[:, edges, None] + progress * slopes[:, edges, None]
         voiced[rows] = voicing > 0.5
         hz[rows] = np.where(voiced[rows], gliding, UNVOICED_F0)
-        yield block.start * hop, np.maximum(hz, 0).ravel(), voiced.ravel()
+        yield block.start * hop, hz.clip(0, np.inf).ravel(), voiced.ravel()

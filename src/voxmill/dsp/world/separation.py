@@ -40,7 +40,7 @@ def separate(
         whole = harmonic[block]
         noise[block] *= whole
         # Where all is noise, WORLD's aperiodicity is 1 - 1e-12, which float32 cannot hold.
-        least = np.maximum(whole * 2e-12, ENVELOPE_FLOOR)
+        least = (whole * 2e-12).clip(ENVELOPE_FLOOR, np.inf)
         whole -= noise[block]
         np.maximum(whole, least, out=whole)
     del signal, whole

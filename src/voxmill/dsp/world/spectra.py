@@ -29,7 +29,7 @@ def cosines(half_width: Floats) -> Floats:
     reach = int(half_width.max() + 0.5)
     offsets = np.abs(np.arange(-reach, reach + 1, dtype=np.float32))
     angle = offsets * (np.pi / half_width).astype(np.float32)[:, None]
-    rows: Floats = np.cos(np.minimum(angle, np.pi, out=angle), out=angle)
+    rows: Floats = np.cos(angle.clip(0, np.pi, out=angle), out=angle)
     return rows
 
 

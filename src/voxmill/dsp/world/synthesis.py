@@ -4,15 +4,15 @@ import numpy as np
 
 from voxmill.dsp.arrays import Floats, Ints, Spectra
 from voxmill.dsp.framing import groups
-from voxmill.dsp.world.knots import choose_knots
+from voxmill.dsp.world.knots import Tolerance, choose_knots
 from voxmill.dsp.world.pulses import TAPS, Pulses
 
 _VOICED_NOISE = 0.001  # WORLD lets no aperiodicity fall below this.
 _VOICED_FLOOR = 1e-12  # And adds this power to every voiced pulse.
 _DC_GRID = 16  # The DC correction is smooth enough to be worked out at every 16th sample.
 
-# The share of power that blending two knots may lose. Breathiness is noisier by nature.
-_HARMONIC_LOSS, _NOISE_LOSS = 0.001, 0.04
+_HARMONIC = Tolerance(colour=0.001, level=0.05)
+_NOISE = Tolerance(colour=0.04, level=np.inf)  # Breathiness is noisier by nature.
 
 
 def synthesize(envelope: Floats, pulses: Pulses, *, hop: int, harmonic: bool) -> Floats:
@@ -24,10 +24,9 @@ def synthesize(envelope: Floats, pulses: Pulses, *, hop: int, harmonic: bool) ->
     signal = np.zeros(len(envelope) * hop + 2 * size, np.float32)  # With a margin at each end.
     if len(pulses.sample) < 2:
         return signal[size:-size]
-    # Noise has its level set pulse by pulse, so that its filters need follow only its colour.
-    levels = np.ones(len(envelope), np.float32) if harmonic else envelope.mean(axis=1)
-    loss = _HARMONIC_LOSS if harmonic else _NOISE_LOSS
-    knots, place, kept = choose_knots(envelope, levels, pulses, hop, loss)
+    # The level is set pulse by pulse, so that the filters need follow only the colour.
+    levels, tolerance = envelope.mean(axis=1), _HARMONIC if harmonic else _NOISE
+    knots, place, kept = choose_knots(envelope, levels, pulses, hop, tolerance)
     level = np.interp(pulses.sample / hop, np.arange(len(levels)), levels)
     gain = np.sqrt(level / kept)
     strength = np.sqrt(pulses.period) * pulses.voiced * harmonic * gain
@@ -41,7 +40,8 @@ def synthesize(envelope: Floats, pulses: Pulses, *, hop: int, harmonic: bool) ->
         times = pulses.sample[pulse] / hop
         spectra = _envelope_at(envelope[:, :: size // width], times, 1 / level[pulse])
         if harmonic:
-            spectra += np.float32(_VOICED_FLOOR) * pulses.voiced[pulse, None]
+            floor = _VOICED_FLOOR * pulses.voiced[pulse] / level[pulse]
+            spectra += floor.astype(np.float32)[:, None]
         dc_gain[group] = np.sqrt(spectra[:, 0])
         _add_filtered(signal, lanes, spans[group], _minimum_phase(spectra))
     if harmonic:
@@ -62,7 +62,7 @@ def _rows(pulses: Pulses, knots: Ints, size: int, harmonic: bool) -> tuple[Ints,
     needed = ring + np.maximum(lead, ring)  # A filter's cepstrum is twice as long as its ringing.
     if harmonic:  # It falls by 100 dB where voicing stops, so the faintest ringing is heard.
         needed[pulses.at_edge[knots]] = size
-    widths = np.select([needed <= size // 4, needed <= size // 2], [size // 4, size // 2], size)
+    widths = np.where(needed <= size // 2, size // 2, size)
     starts = latest - np.where(widths < size, lead, size // 2)
     begins = np.maximum(earliest + TAPS[0], starts)
     ends = np.minimum(latest + pulses.period[last], starts + widths)
