@@ -12,6 +12,7 @@ _FLAT_TO_NEAR = 0.6  # A sine has 0.32.
 _FEWEST_FLAT, _FEWEST_SMEARED = 3, 40
 _BINS, _PILE_BINS, _PILE_RATIO = 50, 3, 2.6
 _PEAK_PILE_RATIO = 4.0  # A steady tone has a ratio of about 2.4, at its very peak.
+_RATIOS = np.repeat([_PILE_RATIO, _PEAK_PILE_RATIO], [_BINS // 2 - 2 * _PILE_BINS, 2])
 _LONGEST_TOP_SECONDS = 0.01
 _GAP_SECONDS = 0.3
 _STRAY = 0.05  # Of the worst stretch's samples. A pile also holds some that were not clipped.
@@ -49,14 +50,13 @@ def _clipped_at(peak: float, samples: Floats, rate: int) -> Ints:
         return flat if (np.diff(flat) == 1).any() else _NONE
     # Resampling or a codec makes the flat tops ripple, so the pile is wider, and below the peak.
     # A slow thump lingers at its top too, but for longer than any period of a voice.
-    runs = np.diff(np.flatnonzero(np.r_[True, np.diff(high) > 1, True]))
+    runs = np.diff(np.flatnonzero(np.concatenate([[True], np.diff(high) > 1, [True]])))
     is_brief = np.repeat(runs < _LONGEST_TOP_SECONDS * rate, runs)
     bins = (levels[is_brief] * _BINS).astype(np.intp)
     counts = np.bincount(bins, minlength=_BINS + 1)[_BINS // 2 :]
     sums = np.convolve(counts, np.ones(_PILE_BINS, np.intp), "valid")
     piles, below = sums[_PILE_BINS:], sums[:-_PILE_BINS]
-    ratios = np.r_[np.full(len(piles) - 2, _PILE_RATIO), _PEAK_PILE_RATIO, _PEAK_PILE_RATIO]
-    is_pile = (piles >= _FEWEST_SMEARED) & (piles > ratios * below) & (below > 0)
+    is_pile = (piles >= _FEWEST_SMEARED) & (piles > _RATIOS * below) & (below > 0)
     if not is_pile.any():
         return _NONE
     first = _BINS // 2 + _PILE_BINS + int((piles * is_pile).argmax())

@@ -5,29 +5,28 @@ from functools import lru_cache
 import numpy as np
 
 from voxmill.dsp.arrays import Floats
-from voxmill.dsp.framing import blocks, frames
 
 _REACH, _KAISER_BETA = 24, 9.5  # Flat to 0.43 of the new rate, and 90 dB down from 0.57 of it.
+_GROUP = 16  # Outputs that one row of the input stands for. It divides twice the reach.
+_SPANNED = 2 * _REACH // _GROUP + 1
 
 
 def decimate(samples: Floats, factor: int) -> Floats:
     """Filter `[time]` and keep every `factor`-th sample, assuming silence beyond both ends."""
     taps, count = _taps(factor), -(-len(samples) // factor)
-    rows = np.zeros((count + len(taps), factor), np.float32)
-    rows[_REACH:].ravel()[: len(samples)] = samples
-    result = np.empty(count, np.float32)
-    for block in blocks(count, len(taps)):
-        products = taps @ rows[block.start : block.stop + len(taps)].T
-        # An output is the sum of a diagonal, which rows of one more value turn into a column.
-        skewed = frames(products.ravel(), block.stop - block.start, products.shape[1] + 1)
-        result[block] = skewed.sum(axis=0)
-    return result
+    groups = -(-count // _GROUP)
+    rows = np.zeros((groups + _SPANNED - 1, len(taps)), np.float32)
+    rows.ravel()[_REACH * factor :][: len(samples)] = samples
+    parts = (rows @ taps).reshape(len(rows), _SPANNED, _GROUP)
+    result: Floats = np.add.reduce([parts[n : n + groups, n] for n in range(_SPANNED)])
+    return result.ravel()[:count]
 
 
 @lru_cache(16)
 def _taps(factor: int) -> Floats:
-    """Return a windowed sinc, as a row of `factor` taps for each output sample that it spans."""
+    """Return the weights, `[inputs, groups * outputs]`, of a row in each group that it reaches."""
     times = np.arange(-_REACH * factor, _REACH * factor + 1) / factor
-    taps = (np.sinc(times) * np.kaiser(len(times), _KAISER_BETA))[:-1] / factor
-    rows: Floats = taps.astype(np.float32).reshape(-1, factor)
-    return rows
+    sinc = (np.sinc(times) * np.kaiser(len(times), _KAISER_BETA))[:-1] / factor
+    shifted = [np.pad(sinc, (n * factor, (_GROUP - n) * factor)) for n in range(_GROUP)]
+    taps = np.array(shifted, np.float32).reshape(_GROUP, _SPANNED, -1)
+    return np.ascontiguousarray(taps.T).reshape(_GROUP * factor, -1)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 
 from voxmill.dsp.arrays import Floats, Ints, Spectra
 
@@ -28,7 +28,8 @@ def frames(signal: Floats, size: int, hop: int) -> Floats:
     """Return a read-only view, `[frames, size]`, of every whole frame. Sizes are in samples."""
     if len(signal) < size:
         return np.empty((0, size), signal.dtype)
-    return sliding_window_view(signal, size)[::hop]
+    shape, (step,) = ((len(signal) - size) // hop + 1, size), signal.strides
+    return as_strided(signal, shape, (hop * step, step), writeable=False)
 
 
 def rfft(rows: Floats, size: int) -> Spectra:

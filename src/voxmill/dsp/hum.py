@@ -65,9 +65,10 @@ def _factor(rate: int) -> int:
 def _steady_spectrum(bass: Floats, second: int) -> Floats:
     """Return each frequency's lower quartile of power over windows of a second, `[bins]`."""
     hop = max(second // _HOPS_PER_SECOND, (len(bass) - second) // _MOST_WINDOWS)
-    magnitudes = np.abs(rfft(frames(bass, second, hop) * _window(second), _BINS_PER_HZ * second))
-    by_bin = np.sort(magnitudes.T[:_USED_BINS])
-    steady: Floats = by_bin[:, len(magnitudes) // 4] ** 2 + 1e-20
+    spectra = rfft(frames(bass, second, hop) * _window(second), _BINS_PER_HZ * second)
+    by_bin = np.abs(spectra).T[:_USED_BINS].copy()
+    by_bin.sort()
+    steady: Floats = by_bin[:, len(spectra) // 4] ** 2 + 1e-20
     return steady
 
 

@@ -3,6 +3,7 @@
 It is exact enough to choose notes. A trainer's pitch curves come from the trainer's own tracker.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -56,22 +57,15 @@ def _level(samples: Floats, size: int, hop: int) -> Floats:
 
 def _peaks(rows: Floats, rate: int) -> tuple[Floats, Floats]:
     """Return the frequency and height of each row's best peaks, both `[rows, candidates]`."""
-    window = cosine_window(rows.shape[1], 0.5, -0.5)
     shortest, longest = int(rate / _CEILING), int(rate / _FLOOR) + 2
-    size = 1 << (rows.shape[1] + longest).bit_length()
-
-    def autocorrelation(signals: Floats) -> Floats:
-        found: Floats = np.fft.irfft(power(rfft(signals, size)), size)[:, : longest + 1]
-        found /= found[:, :1].clip(min=1e-30)
-        return found
-
-    centred = rows - rows.mean(axis=1, keepdims=True)
-    curve = autocorrelation(centred * window) / autocorrelation(window[None])
+    window, of_window = _window(rows.shape[1], longest)
+    curve = _autocorrelation((rows - rows.mean(axis=1, keepdims=True)) * window, longest)
+    curve /= of_window
     # Rumble keeps the curve high at all short lags, so a peak counts from the lowest point before.
     floor = np.minimum.accumulate(curve, axis=1)[:, shortest:-1].clip(0, _HIGHEST_FLOOR)
     curve = curve[:, shortest - 1 :]
     before, middle, after = curve[:, :-2], curve[:, 1:-1], curve[:, 2:]
-    bend = np.minimum(before - 2 * middle + after, -1e-9)
+    bend = (before - 2 * middle + after).clip(-np.inf, -1e-9)
     shift = ((before - after) / (2 * bend)).clip(-0.5, 0.5)
     is_peak = (middle > before) & (middle >= after)
     heights = np.where(is_peak, (middle + (after - before) * shift / 4 - floor) / (1 - floor), 0)
@@ -79,6 +73,21 @@ def _peaks(rows: Floats, rate: int) -> tuple[Floats, Floats]:
     ranks = heights - _OCTAVE_BONUS * np.log2(lags)
     best = np.argpartition(-ranks, _CANDIDATES, axis=1)[:, :_CANDIDATES]
     return rate / (lags[best] + _taken(shift, best)), _taken(heights, best)
+
+
+@lru_cache(16)
+def _window(size: int, longest: int) -> tuple[Floats, Floats]:
+    """Return a Hann window and its autocorrelation."""
+    window = cosine_window(size, 0.5, -0.5)
+    return window, _autocorrelation(window[None], longest)
+
+
+def _autocorrelation(rows: Floats, longest: int) -> Floats:
+    """Return lags 0 to `longest` of each row, relative to lag 0."""
+    size = min(odd << ((rows.shape[1] + longest) // odd).bit_length() for odd in (1, 3))
+    lags = np.fft.irfft(power(rfft(rows, size)).astype(np.complex64))[:, : longest + 1]
+    found: Floats = lags / lags[:, :1].clip(min=1e-30)
+    return found
 
 
 def _taken(values: Floats, columns: Ints) -> Floats:

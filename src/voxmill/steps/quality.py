@@ -28,8 +28,8 @@ class Quality(Step):
     def compute(self, inputs: Inputs) -> Arrays:
         samples, rate = inputs.audio.samples, inputs.audio.rate
         # Padding with zeros would hide both the noise and a cut.
-        is_nonzero = samples != 0
-        start, stop = int(is_nonzero.argmax()), len(samples) - int(is_nonzero[::-1].argmax())
+        nonzero = (samples != 0).tobytes()
+        start, stop = max(nonzero.find(1), 0), nonzero.rfind(1) + 1 or len(samples)
         spectra = spectrogram(samples[start:stop], rate)
         bands, step = spectra.bands, spectra.size / rate
         floors, voice = noise_floors(bands), voice_power(bands.sum(axis=1))
