@@ -128,7 +128,8 @@ class BatchSampler(torch.utils.data.Sampler[list[Key]]):
             ahead = [np.arange(*span) for span in spans[first : first + _AT_ONCE].tolist()]
             places = np.concatenate(ahead)
             keys = zip(clips[places].tolist(), splitmix.draws(seed, places).tolist(), strict=True)
-            yield from (list(itertools.islice(keys, len(batch))) for batch in ahead)
+            for batch in ahead:
+                yield list(itertools.islice(keys, len(batch)))
 
     def _plan(self) -> _Plan:
         if not self._planned or self._planned.epoch != self._epoch:
