@@ -32,6 +32,10 @@ class HashIndex:
         bucket = (key_hash >> self._shift) + self._middle
         end = self._starts[bucket + 1]
         start = bisect_left(self._hashes, key_hash, self._starts[bucket], end)
+        if start == end or self._hashes[start] != key_hash:
+            return start, start
+        if start + 1 == end or self._hashes[start + 1] != key_hash:  # Most keys are there once.
+            return start, start + 1
         return start, bisect_right(self._hashes, key_hash, start, end)
 
 

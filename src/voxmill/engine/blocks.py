@@ -46,7 +46,8 @@ class _Block:
     record: BlockRecord | None
 
     def is_recorded(self) -> bool:
-        return self.record is not None and self.record.found is not None
+        """Tell whether the block has a record, or wants nothing that one could hold."""
+        return self.record.found is not None if self.record else not any(self.wanted)
 
 
 class Blocks:
@@ -74,7 +75,9 @@ class Blocks:
 
     def _recall(self, blocks: Iterable[_Block]) -> Iterator[Outcome]:
         for block in blocks:
-            assert block.record
+            if not block.record:
+                yield from [Outcome(clip, {}, []) for clip in block.clips]
+                continue
             clips, wanted, found = block.clips, block.wanted, block.record.found or {}
             missing = sorted(set(range(len(clips))) - found.keys())
             others = self._run([(clips[row], wanted[row]) for row in missing])

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 
-from voxmill.audio.sound import AudioFormat, Sound
+from voxmill.audio.sound import AudioFormat, Sound, mixed
 from voxmill.audio.span import Span
 from voxmill.audio.stream import StreamFormat
 from voxmill.corpus.clip import Fault
@@ -105,8 +105,14 @@ def run_jobs(jobs: Sequence[Job]) -> list[Results]:
     return [job.worth_keeping(clip.results) for job, clip in zip(jobs, clips, strict=True)]
 
 
-def decode_all(spans: Sequence[Span]) -> list[Decoded]:
-    return list(map(_decode, spans))
+def decode_all(spans: Sequence[tuple[Span, bool]]) -> list[Decoded]:
+    """Decode each span. Mix it to one channel if it is paired with True, to halve what is sent."""
+    found = []
+    for span, is_mixed in spans:
+        if isinstance(sound := _decode(span), Sound) and is_mixed:
+            sound = Sound(mixed(sound.samples)[:, None], sound.rate)
+        found.append(sound)
+    return found
 
 
 def run_here(step: Step, labels: object) -> Result:

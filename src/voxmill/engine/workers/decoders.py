@@ -7,6 +7,7 @@ decode all that comes before.
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from voxmill.audio.sound import AudioFormat
 from voxmill.audio.span import Span
 from voxmill.audio.stream import StreamFormat
 from voxmill.corpus.stable_random import uniform
@@ -25,10 +26,11 @@ class Decoders:
 
     def start(self, jobs: Sequence[Job]) -> Callable[[], list[Job]] | None:
         """Start decoding. Return a function that waits for the jobs, or None if none needs it."""
-        spans: dict[str, dict[int, Span]] = {}
-        for place, job in enumerate(jobs):
-            if job.audio and _is_part(job.audio) and _needs_sound(job):
-                spans.setdefault(job.audio.path, {})[place] = job.audio
+        spans: dict[str, dict[int, tuple[Span, bool]]] = {}
+        for place, job in enumerate(jobs if self.pools else ()):
+            if job.audio and _is_part(job.audio) and (formats := _formats_of_sound(job)):
+                is_mixed = all(type(form) is AudioFormat for form in formats)
+                spans.setdefault(job.audio.path, {})[place] = job.audio, is_mixed
         started = [
             (group, self._pool(path).decode([*group.values()])) for path, group in spans.items()
         ]
@@ -50,6 +52,6 @@ def _is_part(span: Span) -> bool:
     return is_of_long and not span.seems_seekable()
 
 
-def _needs_sound(job: Job) -> bool:
+def _formats_of_sound(job: Job) -> list[AudioFormat]:
     forms = (step.audio_format() for step in job.labels)
-    return any(form and not isinstance(form, StreamFormat) for form in forms)
+    return [form for form in forms if form and not isinstance(form, StreamFormat)]

@@ -106,7 +106,8 @@ class LocalWorkers(Workers):
         devices = options.per_worker()
         threads = with_threads(max(1, cores // len(devices)))
         models = ProcessPool([threads | {device.VARIABLE: name} for name in devices])
-        super().__init__(ProcessPool([with_threads(1)] * cores), models, devices, cores)
+        decoders = 0 if cores == len(devices) == 1 else cores  # A lone worker meets clips in order.
+        super().__init__(ProcessPool([with_threads(1)] * cores), models, devices, decoders)
 
 
 def _model_names(steps: Collection[Step]) -> frozenset[str]:

@@ -69,7 +69,7 @@ class ProcessPool(Pool):
         for worker in self._by_thread.values():
             worker.close()
 
-    def decode(self, spans: Sequence[Span]) -> Future[Sequence[Decoded | None]]:
+    def decode(self, spans: Sequence[tuple[Span, bool]]) -> Future[Sequence[Decoded | None]]:
         def run() -> Sequence[Decoded | None]:
             try:
                 return self._call(decode_all, spans)[0]

@@ -4,10 +4,10 @@ import math
 import statistics
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import repeat
 from typing import NamedTuple
 
-from voxmill.corpus.clip import Clip
 from voxmill.corpus.table import Corpus
 from voxmill.quality.measures import gauges
 from voxmill.report.page.charts import Histogram, Piece, histogram, stacked
@@ -33,18 +33,31 @@ class Distributions:
     """The number of different phonemes."""
 
 
+@dataclass
+class _Group:
+    """Holds what is charted of the kept clips, or of the lost ones."""
+
+    measured: list[dict[str, float]] = field(default_factory=list)
+    notes: list[float | None] = field(default_factory=list)
+
+    def values(self, name: str) -> list[float]:
+        found = map(dict.get, self.measured, repeat(name), repeat(math.nan))
+        return list(filter(math.isfinite, found))
+
+
 def distributions(
     clips: Corpus, is_lost: Sequence[int], own: Sequence[str] = (), *, in_words: bool
 ) -> Distributions | None:
     """Return None if there is nothing to draw. `in_words` says that `phonemes` holds words."""
     rows = _sample(len(clips))
-    kept: list[Clip] = []
-    lost: list[Clip] = []
-    for row, clip in zip(rows, clips.take(rows), strict=True):
-        (lost if is_lost[row] else kept).append(clip)
-    counts: Counter[str] = Counter()
-    for clip in kept:
-        counts.update("".join(clip.phonemes) if in_words else clip.phonemes)
+    kept, lost, counts = _Group(), _Group(), Counter[str]()
+    sample = clips.take(rows).stream("measured", "notes", "phonemes")
+    for row, (measured, notes, symbols) in zip(rows, sample, strict=True):
+        group = lost if is_lost[row] else kept
+        group.measured.append(measured)
+        group.notes += notes
+        if group is kept:
+            counts.update("".join(symbols) if in_words else symbols)
     ranked = counts.most_common()
     del ranked[_COMMONEST:-_RAREST]
     phonemes = [(name, count, stacked({"clean": count}, ranked[0][1])) for name, count in ranked]
@@ -63,11 +76,11 @@ def _sample(count: int) -> Sequence[int]:
     ]
 
 
-def _figures(kept: Sequence[Clip], lost: Sequence[Clip], own: Sequence[str]) -> Iterator[Figure]:
+def _figures(kept: _Group, lost: _Group, own: Sequence[str]) -> Iterator[Figure]:
     for name, gauge in gauges(own).items():
         if not (gauge.label and gauge.is_charted):
             continue
-        values = [_measured(group, name) for group in (kept, lost)]
+        values = [group.values(name) for group in (kept, lost)]
         if name == "pitch":
             values = [[hertz for hertz in group if hertz > 0] for group in values]
         if any(values):
@@ -79,13 +92,9 @@ def _figures(kept: Sequence[Clip], lost: Sequence[Clip], own: Sequence[str]) -> 
                 scaled = [[value * gauge.scale for value in group] for group in values]
                 yield Figure(gauge.label, note, histogram(scaled[0], scaled[1]))
     notes = [
-        [round(note) for clip in group for note in clip.notes if note and math.isfinite(note)]
+        [round(note) for note in group.notes if note and math.isfinite(note)]
         for group in (kept, lost)
     ]
     if every := notes[0] + notes[1]:
         extent = f"{note_name(min(every))} to {note_name(max(every))}"
         yield Figure("Labelled notes", extent, histogram(notes[0], notes[1], note_name))
-
-
-def _measured(clips: Sequence[Clip], name: str) -> list[float]:
-    return list(filter(math.isfinite, [clip.measured.get(name, math.nan) for clip in clips]))

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import chain
-from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -18,8 +17,6 @@ from voxmill.report.matching import Unclaimed
 from voxmill.report.page.outcomes import OUTCOMES, Outcome, outcome_of
 from voxmill.report.page.worst import Worst
 from voxmill.report.verdict import Amount
-
-_code = itemgetter(1)
 
 
 @dataclass
@@ -59,9 +56,10 @@ class Tally:
     """The entries that belong to no clip."""
 
 
-def _row_type() -> Any:
+def _row_type(codes: Iterable[str]) -> Any:
     """Return a struct of the few fields that the tally reads. The decoder skips the others."""
-    names = {"seconds", *(name for name, _ in evidence().values())}
+    known = evidence()
+    names = {"seconds", *(known[code][0] for code in codes if code in known)}
     values = [(name, float, math.nan) for name in names]
     measured = msgspec.defstruct("Measured", values, frozen=True, gc=False)
     labels: list[Any] = [("id", str), ("source", str), ("speaker", str, "")]
@@ -80,7 +78,9 @@ def take_tally(report: Report, clips: Corpus) -> Tally:
     heard = report.summary.get("voices", {}).get("speakers", ())
     suggested = {speaker["name"]: speaker["hear"]["id"] for speaker in heard}
     suggested |= report.summary.get("reference_clips") or {}
-    for row, clip in enumerate(clips.rows(_row_type())):
+    for row, clip in enumerate(
+        clips.rows(_row_type([*report.rejected.counts, *report.warnings.counts]))
+    ):
         seconds, key = clip.measured.seconds, (clip.id, clip.source)
         if not 0 <= seconds < math.inf:
             seconds = 0.0
@@ -91,14 +91,17 @@ def take_tally(report: Report, clips: Corpus) -> Tally:
         share = tally.speakers[clip.speaker]
         outcome: Outcome = "clean"
         if lost or warned:
-            rejecting = (lost[0][1], *lost[0][4]) if lost else ()
-            codes = [*dict.fromkeys([*rejecting, *map(_code, warned)])]
+            codes = [lost[0][1], *lost[0][4]] if lost else []
+            for fields in warned:
+                if fields[1] not in codes:
+                    codes.append(fields[1])
             outcome = outcome_of(codes[0], is_rejected=bool(lost))
             counted = codes[:1] if lost else codes
             for code in counted:
                 tally.reasons[outcome, code].add(seconds)
                 share.flags[code] += 1
-            tally.several[outcome] += len(codes) > 1
+            if len(codes) > 1:
+                tally.several[outcome] += 1
             tally.is_lost[row] = bool(lost)
             tally.worst.consider((row, lost, warned), outcome, counted, len(codes), clip.measured)
         share.amounts[outcome].add(seconds)
