@@ -59,10 +59,13 @@ def our_steps(path):
 
 
 def cpu(work, _arguments):
-    """Time the curves' steps alone, and the whole command on the singing once and four times."""
+    """Time the curves' steps alone, and the whole command on the singing 1, 4 and 8 times.
+
+    The page's previews grow to a limit, which four times reaches.
+    """
     files = sorted((SINGING / "wavs").iterdir())
     audio = sum(soundfile.info(file).duration for file in files)
-    short, long = grow(work / "once", 1), grow(work / "four times", 4)
+    folders = [grow(work / f"{times} times", times) for times in (1, 4, 8)]
 
     def cost(analyse):
         start = time.process_time()
@@ -70,17 +73,17 @@ def cpu(work, _arguments):
             analyse(file)
         return (time.process_time() - start) / audio
 
-    plain, steps, once, four_times = interleaved(
+    plain, steps, once, four_times, eight_times = interleaved(
         3,
         lambda: cost(plain_calls),
         lambda: cost(our_steps),
-        lambda: prepare(work, short).cpu_seconds / audio,
-        lambda: prepare(work, long).cpu_seconds / audio,
+        *(lambda raw=raw: prepare(work, raw).cpu_seconds / audio for raw in folders),
     )
     print(f"CPU s per audio s: plain calls {plain:.3f}")
     for what, ours in {
         "the curves' steps": steps,
         "the command, each further second": (four_times - once) / 3,
+        "the same, once the page is full": (eight_times - four_times) / 4,
         f"the command, {audio:.0f} s with start-up": once,
     }.items():
         print(f"  {what} {ours:.3f}: {plain / ours:.1f}x")

@@ -1,7 +1,6 @@
 """The reports and the output of prepare, check, --shard and --dry-run, with no model."""
 
 import numpy as np
-import pytest
 import soundfile
 
 import finished
@@ -86,7 +85,6 @@ def test_finished_folders_are_checked(run, pin, tmp_path):
 
 
 def test_songs_are_prepared_and_checked(song, run, pin):
-    pytest.importorskip("parselmouth")
     samples, rate = soundfile.read(song.wav("phrase_2"), dtype="int16")
     soundfile.write(
         song.wav("phrase_2"), (samples.astype("i4") * 9).clip(-32768, 32767).astype("i2"), rate

@@ -32,6 +32,11 @@ def frames(signal: Floats, size: int, hop: int) -> Floats:
     return as_strided(signal, shape, (hop * step, step), writeable=False)
 
 
+def fast_size(least: int) -> int:
+    """Return a length of at least `least`, and not much more, that transforms quickly."""
+    return min(base << ((least - 1) // base).bit_length() for base in (2, 6, 10, 90))
+
+
 def rfft(rows: Floats, size: int) -> Spectra:
     """Return the rows' spectra, `[rows, size // 2 + 1]`, zero-padded and **divided by `size`**.
 

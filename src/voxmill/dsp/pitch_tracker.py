@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voxmill.dsp.arrays import Bools, Floats, Ints
-from voxmill.dsp.framing import blocks, cosine_window, frames, power, rfft
+from voxmill.dsp.framing import blocks, cosine_window, fast_size, frames, power, rfft
 
 _FLOOR, _CEILING = 65.0, 1400.0
 _PERIODS = 3  # Of the lowest pitch, in a window.
@@ -84,7 +84,7 @@ def _window(size: int, longest: int) -> tuple[Floats, Floats]:
 
 def _autocorrelation(rows: Floats, longest: int) -> Floats:
     """Return lags 0 to `longest` of each row, relative to lag 0."""
-    size = min(odd << ((rows.shape[1] + longest) // odd).bit_length() for odd in (1, 3))
+    size = fast_size(rows.shape[1] + longest + 1)
     lags = np.fft.irfft(power(rfft(rows, size)).astype(np.complex64))[:, : longest + 1]
     found: Floats = lags / lags[:, :1].clip(min=1e-30)
     return found

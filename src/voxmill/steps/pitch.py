@@ -15,7 +15,7 @@ from voxmill.corpus.clip import Clip, Curve
 from voxmill.dsp.arrays import Bools, Floats
 from voxmill.dsp.curves import hold_or_cut, pad_or_cut, regrid
 from voxmill.dsp.pitch import fill, regrid_f0
-from voxmill.extras import require
+from voxmill.dsp.praat_pitch import praat_pitch
 from voxmill.steps import pyworld
 from voxmill.steps.base import Arrays, Inputs, Step
 
@@ -37,28 +37,18 @@ class Pitch(Step):
     def audio_format(self) -> AudioFormat:
         return AudioFormat(self.rate)
 
-    def environment(self) -> str:
-        if self.method == "harvest":
-            return pyworld.version("Harvest pitch")
-        return require("praat-parselmouth", extra="diffsinger", purpose="Praat pitch")
+    def environment(self) -> str | None:
+        return pyworld.version("Harvest pitch") if self.method == "harvest" else None
 
     def compute(self, inputs: Inputs) -> Arrays:
         track = self._harvest if self.method == "harvest" else self._praat
         return _result(track(inputs.audio.samples))
 
     def _praat(self, samples: Floats) -> Floats:
-        import parselmouth
-
         # Praat centres its frames on the sound. This padding puts frame 0 at time 0.
         lead = math.ceil(1.5 / self.floor * self.rate)
         padded = np.pad(samples, (lead, lead + 1 + -len(samples) % self.hop))
-        pitch = parselmouth.Sound(padded, sampling_frequency=self.rate).to_pitch_ac(
-            time_step=self.hop / self.rate,
-            voicing_threshold=0.6,
-            pitch_floor=self.floor,
-            pitch_ceiling=self.ceiling,
-        )
-        return np.asarray(pitch.selected_array["frequency"])
+        return praat_pitch(padded, self.rate, self.hop, self.floor, self.ceiling)
 
     def _harvest(self, samples: Floats) -> Floats:
         f0, _ = pyworld.library().harvest(
