@@ -37,10 +37,11 @@ class Registry(Generic[_T]):
     def name_of(self, kind: type[_T]) -> str | None:
         """Return the name under which a class is registered, if it is."""
         path = f"{kind.__module__}:{kind.__qualname__}"
-        return next((name for name, known in self._paths.items() if known == path), None)
+        paths = self.built_in if path in self.built_in.values() else self._paths
+        return next((name for name, known in paths.items() if known == path), None)
 
     def load(self, name: str) -> type[_T]:
-        if name not in self._paths:
+        if not (path := self.built_in.get(name) or self._paths.get(name)):
             raise UsageError(f"Unknown {self.kind} {name!r}. Use one of: {', '.join(self.names())}")
-        loaded: type[_T] = pkgutil.resolve_name(self._paths[name])
+        loaded: type[_T] = pkgutil.resolve_name(path)
         return loaded

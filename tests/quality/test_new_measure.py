@@ -1,11 +1,12 @@
 """A measure that is added to `MEASURES`, and nowhere else, works throughout a run."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
 import soundfile
+from msgspec.structs import replace
 
 import voxmill
 from rumble import RUMBLE, Rumble

@@ -23,7 +23,7 @@ _MOST_READINGS = 3.0  # Of one tar: once for each split, so that an export waits
 
 def order_to_compute(corpus: Corpus, tars_at_once: int) -> Array | None:
     """Return all rows in a better order, or None if theirs is good."""
-    if not (corpus.may_have("start") or corpus.may_have("member")):
+    if not (corpus.may_have("audio") and any(map(corpus.may_have, ("start", "member")))):
         return None
     lossy, forwards, plain = _Places(), _Places(), _Places()
     for row, span in enumerate(corpus.stream("audio")):

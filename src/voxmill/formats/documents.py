@@ -1,6 +1,5 @@
 """Parses JSON, TOML and YAML that a user wrote, and refuses extreme nesting or aliasing."""
 
-import tomllib
 from typing import Any, TypeVar
 
 import msgspec
@@ -26,6 +25,8 @@ def decode_json(content: bytes | str, kind: type[_Kind]) -> _Kind:
 
 def parse_toml(text: str, name: object) -> dict[str, Any]:
     """Parse the text of the file `name`, or raise `FileError`."""
+    import tomllib
+
     try:
         document = tomllib.loads(text)
     except RecursionError:

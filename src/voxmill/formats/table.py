@@ -5,8 +5,9 @@ import itertools
 import re
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
+
+import msgspec
 
 from voxmill.formats.line_breaks import continues, is_key
 from voxmill.formats.text import FileError, Line, read_lines
@@ -17,8 +18,7 @@ CELL_LINES = 50  # Past this, a quote that has not closed never will.
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(msgspec.Struct, frozen=True):
     line: int
     delimiter: str
     names: list[str]
@@ -32,8 +32,7 @@ class Header:
         return "client_id" in self.names
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(msgspec.Struct, frozen=True):
     line: int
     cells: dict[str, str]
     """The stripped cells, by column name. A short row lacks its last columns."""

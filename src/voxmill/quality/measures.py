@@ -4,8 +4,9 @@
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+import msgspec
 
 from voxmill.corpus.clip import Clip, Place
 from voxmill.quality import checks
@@ -16,8 +17,7 @@ from voxmill.steps.hum import Hum
 from voxmill.steps.quality import Quality
 
 
-@dataclass(frozen=True)
-class Value:
+class Value(msgspec.Struct, frozen=True):
     """Describes one key of `clip.measured`. The page shows it only if it has a `label`."""
 
     name: str
@@ -31,8 +31,7 @@ class Value:
         return self.pattern.format(number * self.scale)
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(msgspec.Struct, frozen=True):
     """Describes one fault code, and finds the clips that deserve it as a warning."""
 
     code: str
@@ -48,8 +47,7 @@ class Check:
     """A function that says where in a faulty clip the fault can be heard."""
 
 
-@dataclass(frozen=True)
-class QualityMeasure:
+class QualityMeasure(msgspec.Struct, frozen=True):
     """Holds what one step measures, and what is concluded from it."""
 
     name: str

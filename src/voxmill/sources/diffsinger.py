@@ -1,9 +1,10 @@
 """Reads DiffSinger's raw dataset: `transcriptions.csv`, `wavs/` and perhaps `ds/`."""
 
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from voxmill.audio.span import Span
 from voxmill.corpus.clip import Clip, Fault
@@ -42,8 +43,7 @@ COLUMNS: dict[str, tuple[str, Callable[[str, str], tuple[Any, ...]]]] = {
 _CURVE_FIELDS = {"f0": "f0_seq"} | {name: name for name in labels.CURVES}
 
 
-@dataclass(frozen=True)
-class Needs:
+class Needs(msgspec.Struct, frozen=True):
     """Lists the columns and curves to read. A bad value in any other column is ignored."""
 
     required: Collection[str] = ("ph_seq", "ph_dur")

@@ -1,15 +1,15 @@
 """Names the columns of the known layouts of lists with no header."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+import msgspec
 
 from voxmill.formats.bars import trimmed
 from voxmill.sources.columns import SKIP
 from voxmill.sources.plausibility import Kind, kind_of
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(msgspec.Struct, frozen=True):
     """Names the columns of a list. The text may hold the delimiter."""
 
     names: Sequence[str]

@@ -48,7 +48,7 @@ def find_stale_codes(clips: Iterable[Clip], frame_rate: FrameRate) -> Iterator[t
     remaining = iter(clips)
     inferred: dict[int, _Rate] | None = None
     while (clip := next(remaining, None)) is not None:
-        if not (lengths := _lengths(clip)):
+        if not (clip.audio and (lengths := _lengths(clip))):
             yield clip, ""
         elif known := frame_rate(clip, lengths.codebooks):
             yield clip, _mismatch(clip, lengths, _Rate(known))

@@ -1,7 +1,6 @@
 """Finds the cheapest path through a text. One wholly missed frame costs 1."""
 
-from dataclasses import dataclass
-
+import msgspec
 import numpy as np
 
 from voxmill.dsp.arrays import Floats, Ints
@@ -17,8 +16,7 @@ _PAUSE_SECONDS, _PAUSE_COST = 0.3, 3.0  # No word goes on after so much audio wa
 _MID_WORD_COST = 1.5  # For leaving or joining the text inside what the model took for one word.
 
 
-@dataclass(frozen=True)
-class Path:
+class Path(msgspec.Struct, frozen=True):
     states: Ints
     misses: Floats
     """The miss at each frame, from 0 (the model's best token) to 1."""

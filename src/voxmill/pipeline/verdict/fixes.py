@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any, TypeAlias
+
+import msgspec
 
 from voxmill.corpus.advice import REVIEW
 from voxmill.pipeline.verdict import harm
@@ -60,8 +61,7 @@ def _are_few(found: Findings, code: str) -> bool:
     return found.warned[code].clips <= _MOST_TO_REJECT * found.kept.clips
 
 
-@dataclass(frozen=True)
-class Remedy:
+class Remedy(msgspec.Struct, frozen=True):
     """Describes flags, or a review, that cure some codes. `{clips}` and `{code}` are filled in."""
 
     name: str

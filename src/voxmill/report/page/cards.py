@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
+
+import msgspec
 
 from voxmill.corpus.clip import Clip
 from voxmill.quality.measures import evidence, gauges
@@ -29,8 +30,7 @@ class Fact(NamedTuple):
     is_faulty: bool
 
 
-@dataclass(frozen=True)
-class Card:
+class Card(msgspec.Struct, frozen=True):
     clip: Clip
     outcome: Outcome
     text: str

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
+import msgspec
 import numpy as np
 
 _BINS, _TICKS = 32, 7
@@ -29,8 +29,7 @@ class Column(NamedTuple):
     rejected: int
 
 
-@dataclass(frozen=True)
-class Histogram:
+class Histogram(msgspec.Struct, frozen=True):
     columns: list[Column]
     """Those that are not empty."""
     width: float

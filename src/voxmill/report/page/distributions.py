@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from itertools import repeat
 from typing import NamedTuple
 
+import msgspec
+
 from voxmill.corpus.table import Corpus
 from voxmill.quality.measures import gauges
 from voxmill.report.page.charts import Histogram, Piece, histogram, stacked
@@ -23,8 +25,7 @@ class Figure(NamedTuple):
     histogram: Histogram
 
 
-@dataclass(frozen=True)
-class Distributions:
+class Distributions(msgspec.Struct, frozen=True):
     sampled: int
     figures: list[Figure]
     phonemes: list[tuple[str, int, list[Piece]]]

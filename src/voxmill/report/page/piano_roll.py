@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import NamedTuple, TypeVar
 
+import msgspec
 import numpy as np
 
 from voxmill.corpus.clip import Clip
@@ -34,8 +34,7 @@ class Note(NamedTuple):
     """True if its name fits above it."""
 
 
-@dataclass(frozen=True)
-class PianoRoll:
+class PianoRoll(msgspec.Struct, frozen=True):
     """Holds a drawing whose heights are pixels, and whose places are shares of its width."""
 
     notes: list[Note]

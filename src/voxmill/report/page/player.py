@@ -1,8 +1,9 @@
 """Prepares a clip's waveform, with its faults marked, and the excerpts that play."""
 
 import base64
-from dataclasses import dataclass
 from typing import NamedTuple
+
+import msgspec
 
 from voxmill.corpus.clip import Clip
 from voxmill.report.page.piano_roll import PianoRoll, piano_roll
@@ -25,8 +26,7 @@ class Excerpt(NamedTuple):
     notes: PianoRoll | None
 
 
-@dataclass(frozen=True)
-class Player:
+class Player(msgspec.Struct, frozen=True):
     seconds: float
     heights: list[int]
     """The waveform's reach on each side of its middle, up to 20."""

@@ -1,8 +1,8 @@
 """Chooses the speakers whose reference clips the page plays."""
 
 import heapq
-from dataclasses import dataclass
 
+import msgspec
 from msgspec.structs import replace
 
 from voxmill.corpus.table import Corpus
@@ -13,8 +13,7 @@ from voxmill.report.page.worst import Case
 _MOST_REFERENCES, _MOST_VOICES = 6, 12
 
 
-@dataclass(frozen=True)
-class References:
+class References(msgspec.Struct, frozen=True):
     cases: list[Case]
     """A clip of each of the speakers with the most speech."""
     speakers: int

@@ -1,8 +1,9 @@
 """Sums up what became of the clips: in all, by reason and by speaker."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
+
+import msgspec
 
 from voxmill.report.page.charts import Piece, stacked
 from voxmill.report.page.outcomes import OUTCOMES, WORST_FIRST, Outcome
@@ -13,8 +14,7 @@ from voxmill.report.voices import UNKNOWN
 _OPEN_SPEAKERS, _MOST_SPEAKERS = 10, 200
 
 
-@dataclass(frozen=True)
-class Overview:
+class Overview(msgspec.Struct, frozen=True):
     share: Share
     bar: list[Piece]
     untimed: int

@@ -1,8 +1,8 @@
 """Computes the attributes of an acoustic item, and of its augmented copies."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from voxmill.corpus.clip import Clip
@@ -16,8 +16,7 @@ from voxmill.targets.diffsinger.analysis import Analysis
 from voxmill.targets.diffsinger.augment import Copy
 
 
-@dataclass(frozen=True)
-class Rendition:
+class Rendition(msgspec.Struct, frozen=True):
     """Renders a clip as it is, or as one of its copies. Stretching reads it with another hop."""
 
     analysis: Analysis

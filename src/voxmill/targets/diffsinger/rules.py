@@ -2,7 +2,8 @@
 
 import difflib
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+import msgspec
 
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.formats.diffsinger.tokens import TokenTable
@@ -12,8 +13,7 @@ _ROUNDING_FRAMES = 3  # Labels on a 10 ms grid, and cuts on whole samples, diffe
 _VERY_LONG = 30.0  # Seconds: twice the usual longest clip.
 
 
-@dataclass(frozen=True)
-class Rules:
+class Rules(msgspec.Struct, frozen=True):
     analysis: Analysis
     tokens: TokenTable
     tolerance: float

@@ -1,10 +1,11 @@
 """Chooses the validation clips of a run, and warns where the config's choice fails."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
+
+import msgspec
 
 from voxmill.corpus.ledger import Ledger
 from voxmill.corpus.table import Corpus
@@ -20,8 +21,7 @@ class Chosen(NamedTuple):
     """True if the keys differ from what `test_prefixes` selects, so a config must name them."""
 
 
-@dataclass(frozen=True)
-class Validation:
+class Validation(msgspec.Struct, frozen=True):
     config: Config
     config_file: Path | None
     ledger: Ledger

@@ -10,6 +10,7 @@ from contextlib import closing
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from voxmill.corpus.clip import Clip, Fault, has_no_faults, with_faults
@@ -47,6 +48,17 @@ from voxmill.targets.fish_speech.steps import CodecChoice, FishCodes
 from voxmill.targets.stale_codes import find_stale_codes
 
 _BYTES_PER_CODE, _MOST_UTF8_BYTES = 2, 4
+
+
+class _Lengths(Struct, frozen=True, gc=False):
+    codebooks: float = 0
+    frames: float = 0
+    seconds: float = 0
+
+
+class _Row(Struct, gc=False):
+    measured: _Lengths = _Lengths()
+    texts: tuple[str, ...] = ()
 
 
 class FishSpeech(Target):
@@ -141,9 +153,11 @@ class FishSpeech(Target):
         return self._choice.codec.codebooks if self._choice else self.options.codebooks or 1
 
     def rules(self, clip: Clip) -> Iterator[Fault]:
+        if not has_no_faults(clip):
+            return
         yield from input_faults(clip, has_codes=bool(clip.codes or (self._encodes and clip.audio)))
         yield from number_faults(clip)
-        if not (has_no_faults(clip) and ("frames" in clip.measured or "seconds" in clip.measured)):
+        if not ("frames" in clip.measured or "seconds" in clip.measured):
             return
         if (frames := _frames(clip.measured)) < 1:
             yield Fault("too-short", "The audio is under one frame of codes, 46 ms. Delete it.")
@@ -175,7 +189,7 @@ class FishSpeech(Target):
         if share and names and not {"train", "valid"} <= set(names):
             raise VoxmillError("A split needs two clips. Add one, or use --valid-share 0.")
         rows = grouped(corpus.stream("speaker")).astype(np.uint32)
-        sizes = np.fromiter(self._sizes(corpus), np.float64, len(corpus))
+        sizes = self._sizes(corpus)
         members = {name: rows[splits[rows] == names.index(name)] for name in sorted(names)}
         shards, paths = np.zeros(len(corpus), np.uint32), list[str]()
         for split, split_rows in members.items():
@@ -243,11 +257,16 @@ class FishSpeech(Target):
         for start, end in itertools.pairwise([0, *group_ends(sizes, self._max_length)]):
             yield sentences[start:end]
 
-    def _sizes(self, corpus: Corpus) -> Iterator[float]:
-        """Yield an estimate of the bytes that each clip takes in a shard."""
-        for measured, texts in corpus.stream("measured", "texts"):
-            codes = (measured.get("codebooks") or self._codebooks(measured)) * _frames(measured)
-            yield _BYTES_PER_CODE * codes + len("".join(texts).encode())
+    def _sizes(self, corpus: Corpus) -> Array:
+        """Estimate the bytes that each clip takes in a shard."""
+        codebooks = self._codebooks({})
+
+        def size(row: _Row) -> float:
+            found = row.measured
+            codes = (found.codebooks or codebooks) * (found.frames or found.seconds * RATE / FRAME)
+            return _BYTES_PER_CODE * codes + len("".join(row.texts).encode())
+
+        return np.fromiter(map(size, corpus.rows(_Row)), np.float64, len(corpus))
 
 
 def _size(frames: int, texts: Sequence[str]) -> Size:
