@@ -125,7 +125,7 @@ def scripts(work, weights, args):
         s2config_path="GPT_SoVITS/configs/s2.json",
         i_part="0",
         all_parts="1",
-        PYTHONPATH=os.pathsep.join([".", "GPT_SoVITS"]),
+        PYTHONPATH=os.pathsep.join([".", "GPT_SoVITS", os.environ.get("PYTHONPATH", ".")]),
     )
     (weights.hubert / "preprocessor_config.json").write_text("{}")  # Loaded, and never used.
 
