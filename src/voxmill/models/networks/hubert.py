@@ -23,7 +23,8 @@ from voxmill.models.networks.weights import read_weights
 
 # Frames that go through the convolutions together. Each is 128 kB wide at the first one.
 _CPU_BLOCK, _GPU_BLOCK = 250, 3000
-_CACHED_ROWS = 256  # Of the first one's output, which then stay in a core's cache for the GELU.
+# Rows that stay in a core's cache for the GELU: of the first convolution, and of a wide layer.
+_CACHED_ROWS, _CACHED_WIDE_ROWS = 256, 32
 
 
 class Hubert:
@@ -76,6 +77,11 @@ class Hubert:
         parts += ["feed_forward.intermediate_dense", "feed_forward.output_dense"]
         parts += ["layer_norm", "final_layer_norm"]
         names += [f"encoder.layers.{n}.{part}" for n in range(self._layers) for part in parts]
+        for layer in (f"encoder.layers.{n}.attention" for n in range(self._layers)):
+            # Attention's weights sum to one, so the values' bias passes through it unchanged.
+            weight, bias = (stored[f"{layer}.out_proj.{part}"] for part in ("weight", "bias"))
+            passed = weight.float() @ stored[f"{layer}.v_proj.bias"].float()
+            stored[f"{layer}.out_proj.bias"] = bias + passed
         self._pairs = {name: pair(name) for name in names}
 
     def __call__(self, clips: Sequence[Floats]) -> list[Array | None]:
@@ -137,20 +143,28 @@ class Hubert:
 
     def _layer(self, name: str, x: Tensor, sizes: list[int]) -> Tensor:
         def by_clip(letter: str) -> Sequence[Tensor]:
-            projected = self._linear(f"{name}.attention.{letter}_proj", x, letter)
+            # The keys' bias shifts all of a query's scores alike, and the values' is in out_proj.
+            project = self._linear if letter == "q" else self._product
+            projected = project(f"{name}.attention.{letter}_proj", x, letter)
             heads = projected.view(1, len(x), self._heads, -1).transpose(1, 2)
             return torch.split(heads, sizes, 2)
 
         attended = map(functional.scaled_dot_product_attention, *map(by_clip, "qkv"))
         joined = torch.cat([clip[0].transpose(0, 1) for clip in attended]).flatten(1)
         x = self._norm(f"{name}.layer_norm", self._add_(x, f"{name}.attention.out_proj", joined))
-        wide = _gelu_(self._linear(f"{name}.feed_forward.intermediate_dense", x, "wide"))
+        wide = self._product(widening := f"{name}.feed_forward.intermediate_dense", x, "wide")
+        for part in torch.split(wide, _CACHED_WIDE_ROWS if self._on_cpu else len(wide)):
+            _gelu_(part.add_(self._pairs[widening][1]))
         x = self._add_(x, f"{name}.feed_forward.output_dense", wide)
         return self._norm(f"{name}.final_layer_norm", x)
 
     def _linear(self, name: str, x: Tensor, use: str) -> Tensor:
-        weight, bias = self._pairs[name]
-        return torch.addmm(bias, x, weight.T, out=self._scratch(use, len(x), len(bias)))
+        return self._product(name, x, use).add_(self._pairs[name][1])
+
+    def _product(self, name: str, x: Tensor, use: str) -> Tensor:
+        """Apply a linear layer without its bias, which in `addmm` costs 5%."""
+        weight, _ = self._pairs[name]
+        return torch.mm(x, weight.T, out=self._scratch(use, len(x), len(weight)))
 
     def _add_(self, total: Tensor, name: str, x: Tensor) -> Tensor:
         weight, bias = self._pairs[name]
