@@ -37,6 +37,11 @@ def fast_size(least: int) -> int:
     return min(base << ((least - 1) // base).bit_length() for base in (2, 6, 10, 90))
 
 
+def in_lanes(rows: int) -> int:
+    """Round up a number of rows to transform. NumPy does four at once, in about the time of one."""
+    return rows + -rows % 4
+
+
 def rfft(rows: Floats, size: int) -> Spectra:
     """Return the rows' spectra, `[rows, size // 2 + 1]`, zero-padded and **divided by `size`**.
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from voxmill.dsp.arrays import Array, Floats
 from voxmill.dsp.decimation import decimate
-from voxmill.dsp.framing import cosine_window, frames, rfft
+from voxmill.dsp.framing import cosine_window, frames, in_lanes, rfft
 
 _LEAST_RATE = 1000  # It holds seven harmonics, and their surroundings.
 _HARMONICS = np.arange(1, 8)
@@ -65,10 +65,12 @@ def _factor(rate: int) -> int:
 def _steady_spectrum(bass: Floats, second: int) -> Floats:
     """Return each frequency's lower quartile of power over windows of a second, `[bins]`."""
     hop = max(second // _HOPS_PER_SECOND, (len(bass) - second) // _MOST_WINDOWS)
-    spectra = rfft(frames(bass, second, hop) * _window(second), _BINS_PER_HZ * second)
-    by_bin = np.abs(spectra).T[:_USED_BINS].copy()
+    pieces = frames(bass, second, hop)
+    rows = np.zeros((in_lanes(len(pieces)), _BINS_PER_HZ * second), np.float32)
+    np.multiply(pieces, _window(second), out=rows[: len(pieces), :second])
+    by_bin = np.abs(rfft(rows, rows.shape[1])).T[:_USED_BINS, : len(pieces)].copy()
     by_bin.sort()
-    steady: Floats = by_bin[:, len(spectra) // 4] ** 2 + 1e-20
+    steady: Floats = by_bin[:, len(pieces) // 4] ** 2 + 1e-20
     return steady
 
 

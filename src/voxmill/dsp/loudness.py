@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from voxmill.dsp.arrays import Floats, Spectra
-from voxmill.dsp.framing import blocks, rfft
+from voxmill.dsp.framing import blocks, in_lanes, rfft
 
 FLOOR_DB = -120.0
 """The level given to digital silence, so that every level is finite."""
@@ -14,7 +14,6 @@ FLOOR_DB = -120.0
 _OFFSET_DB, _ABSOLUTE_GATE_DB, _RELATIVE_GATE = -0.691, -70.0, 0.1
 _HOP_SECONDS, _HOPS_PER_BLOCK = 0.1, 4
 _RINGING_SECONDS = 0.04  # The filter's response has fallen by 80 dB.
-_LANES = 4  # NumPy transforms this many rows at once, in about the time of one.
 _SHELF_HZ, _SHELF_Q, _SHELF_DB, _SHELF_SLOPE = 1681.97445, 0.70717524, 3.99984385, 0.49966677
 _HIGH_PASS_HZ, _HIGH_PASS_Q, _HIGH_PASS_GAIN = 38.13547088, 0.50032704, 1.00499487
 
@@ -43,7 +42,7 @@ def _weighted_energies(samples: Floats, rate: int, hop: int) -> Floats:
     overlap = math.ceil(_RINGING_SECONDS * rate)
     size = 1 << (2 * hop + overlap).bit_length()
     stride = (size - overlap) // hop * hop
-    count = math.ceil(len(samples) / stride / _LANES) * _LANES
+    count = in_lanes(math.ceil(len(samples) / stride))
     energies = np.empty((count, stride // hop))
     for block in blocks(count, size):
         rows = np.zeros((block.stop - block.start, size), np.float32)

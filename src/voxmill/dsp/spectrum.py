@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from voxmill.dsp.arrays import Floats, Ints
-from voxmill.dsp.framing import band_sums, blocks, cosine_window, frames, rfft
+from voxmill.dsp.framing import band_sums, blocks, cosine_window, rfft
 
 _FRAME_SECONDS = 0.025
 _BAND_EDGES_HZ = (60, 250, 500, 800, 1200, 1700, 2400, 3400, 4800, 6800, 9600, 13600)
@@ -15,6 +15,7 @@ _QUIET_SHARE, _NOISE_SPREAD = 0.05, 3.0
 _GEOMETRIC_TO_MEAN, _TONE_ALLOWANCE = 1.78, 2.0  # The first holds for the power of noise.
 _BASS_POLES_HZ = (107.7, 737.9)  # A-weighting's.
 _SLICE_HZ, _LOWEST_CLIFF_HZ = 125, 2500
+_NEIGHBOURS = np.arange(-3, 4)
 _CLIFF_DB, _CLIFF_WIDTH, _EDGE_DB, _RANGE_DB = 30.0, 0.25, 15.0, 90.0
 
 
@@ -81,10 +82,11 @@ def bandwidth(average: Floats, rate: int) -> float:
         return rate / 2
     bin_hz = rate / 2 / (len(average) - 1)
     width = max(1, round(_SLICE_HZ / bin_hz))
-    levels = 20 * np.log10(frames(average, width, width).mean(axis=1) + 1e-12)
+    slices = average[: len(average) // width * width].reshape(-1, width)
+    levels = 20 * np.log10(slices.sum(axis=1) / width + 1e-12)
     levels = np.maximum(levels, levels.max() - _RANGE_DB)
     # A whistle above the cliff is not bandwidth.
-    levels = np.sort(frames(np.pad(levels, 3, "edge"), 7, 1))[:, 3]
+    levels = np.sort(levels.take(np.arange(len(levels))[:, None] + _NEIGHBOURS, mode="clip"))[:, 3]
     ceilings = np.maximum.accumulate(levels[::-1])[::-1]
     starts = np.arange(round(_LOWEST_CLIFF_HZ / (width * bin_hz)), len(levels))
     feet = np.ceil(starts * (1 + _CLIFF_WIDTH)).astype(np.intp)

@@ -102,19 +102,18 @@ class Reader:
 
     def prompt_of(self, row: int, ticket: int, pool: Groups | None = None) -> Ints:
         """Return the prompt that `prompts` gives this row and ticket."""
-        prompting, codes, bounds = self.prompting, self.packed.codes, self.packed.frame_bounds
+        prompting, codes, bound = self.prompting, self.packed.codes, self.packed.frame_bounds.item
         if not (most := prompting.max_prompts):
             return codes[:0].astype(np.int64)
         speaker, pool = self.speakers.item(row), pool or self.pool
         first, others = pool.starts.item(speaker), pool.sizes.item(speaker) - 1
-        parts, chance = [], prompting.p_additional_prompt
+        parts, chance, draw = [], prompting.p_additional_prompt, splitmix.draw
         for turn in range(most):
-            if turn and splitmix.draw(ticket, most + turn) / splitmix.LIMIT >= chance:
+            if turn and draw(ticket, most + turn) / splitmix.LIMIT >= chance:
                 break
-            pick = pool.rows.item(first + splitmix.draw(ticket, turn) % others)
-            parts.append(
-                _one(codes, bounds, pool.rows.item(first + others) if pick == row else pick)
-            )
+            if (pick := pool.rows.item(first + draw(ticket, turn) % others)) == row:
+                pick = pool.rows.item(first + others)
+            parts.append(codes[bound(pick) : bound(pick + 1)])
         if cap := prompting.max_prompt_frames:
             return np.concatenate(parts)[:cap].astype(np.int64)
         return np.concatenate(parts, dtype=np.int64)

@@ -74,7 +74,7 @@ class VALLEDatset(BatchedDataset):
         return _item(
             Path(reader.packed.id_of(row)),
             self._speaker_names[reader.speakers.item(row)],
-            torch.from_numpy(self._renumbering[reader.phones_of(row)]),
+            torch.from_numpy(self._renumbering.take(reader.phones_of(row))),
             torch.from_numpy(reader.prompt_of(row, ticket)),
             torch.from_numpy(codes),
             torch.from_numpy(codes[:, 0]),
