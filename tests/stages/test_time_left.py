@@ -15,7 +15,7 @@ def clip():
     return Clip(id="a", source="talk.wav", audio=Span.of(Path(__file__), start=20.0, duration=6.0))
 
 
-def watch(clip, uncached, *, cached=0, quiet=False):
+def watch(clip, uncached, *, cached=0, quiet=False, foresee=lambda length: 0.8 * length):
     """Run tasks of five clips, which take 30 s each, after a load of 100 s."""
     now = 100
 
@@ -27,7 +27,8 @@ def watch(clip, uncached, *, cached=0, quiet=False):
             yield Outcome(clip, {}, [], stored=["step"])
 
     with progress_bars(quiet=quiet):
-        watched = with_time_left(outcomes(), "Transcribing", [clip] * uncached, lambda: now)
+        clips = [clip] * uncached
+        watched = with_time_left(outcomes(), "Transcribing", clips, foresee, lambda: now)
         assert len(list(watched)) == cached + uncached
 
 
@@ -40,12 +41,27 @@ def test_the_estimate_leaves_out_loading_and_cached_clips_and_needs_no_terminal(
     watch(clip, 150, cached=1000)
     assert capsys.readouterr().err.splitlines() == [
         "Transcribing 150 clips, with 15.0 min of audio.",
+        "Transcribing should take about 12.0 min.",
         "Transcribing will take about 14.5 min more.",
         "Transcribing will take about 4.5 min more.",
     ]
 
 
+def test_the_first_estimate_comes_before_any_clip_is_computed(clip, capsys):
+    def outcomes():
+        assert "should take about 10.0 s." in capsys.readouterr().err
+        yield Outcome(clip, {}, [], stored=["step"])
+
+    with progress_bars(quiet=False):
+        assert next(with_time_left(outcomes(), "Transcribing", [clip] * 2, lambda _: 5.0))
+
+
+def test_without_a_first_estimate_the_pace_still_gives_one(clip, capsys):
+    watch(clip, 10, foresee=lambda _: None)
+    assert capsys.readouterr().err.splitlines()[1:] == ["Transcribing will take about 30.0 s more."]
+
+
 def test_a_quiet_or_cached_run_says_nothing(clip, capsys):
-    watch(clip, 150, quiet=True)
-    watch(clip, 0, cached=150)
+    watch(clip, 150, quiet=True, foresee=pytest.fail)
+    watch(clip, 0, cached=150, foresee=pytest.fail)
     assert not capsys.readouterr().err

@@ -98,7 +98,7 @@ def heard_both_ways(step, *clips):
 
     from voxmill.models.networks.whisper import Request
 
-    network = step.model._build(torch.float32)
+    network = step.model.network
     requests = [Request(samples.astype(np.float32), language) for samples, language in clips]
     with torch.inference_mode():
         return zip(network.merged(requests), network.whole(requests), strict=True)

@@ -54,7 +54,7 @@ class CountingExecutor:
     """Counts the cached steps that it is asked to run, and runs none of them."""
 
     devices: Sequence[str] = ()
-    tars_at_once = 1
+    tars_at_once = model_workers = 1
 
     def __init__(self) -> None:
         self.to_compute = Counter[str]()

@@ -68,6 +68,7 @@ class Executor(Protocol):
     devices: Sequence[str]
     tars_at_once: int
     """The number of tars that it reads side by side."""
+    model_workers: int
 
     def pace(self, steps: Collection[Step]) -> Pace: ...
 

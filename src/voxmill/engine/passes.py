@@ -32,6 +32,7 @@ class Passes:
         self._runner, self._blocks, self._progress = runner, Blocks(runner), progress
         self._tally: dict[str, dict[str, int]] = defaultdict(lambda: {"computed": 0, "cached": 0})
         self._asked_for: set[Step] = set()
+        self.model_workers = runner.model_workers
 
     def run(
         self,

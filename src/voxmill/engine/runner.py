@@ -70,7 +70,7 @@ class Runner:
     def __init__(self, cache: Store, executor: Executor) -> None:
         self.cache = cache
         self._executor = executor
-        self.tars_at_once = executor.tars_at_once
+        self.tars_at_once, self.model_workers = executor.tars_at_once, executor.model_workers
         self.keys = Keys(cache)
         self._filling = _Task()
         self._under_way = 0

@@ -1,4 +1,4 @@
-"""Tells the user how long a slow pass will take, from the pace of its first clips."""
+"""Tells the user how long a slow pass will take, before it starts and then from its pace."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
@@ -16,14 +16,20 @@ def with_time_left(
     outcomes: Iterable[Outcome],
     title: str,
     uncached: Iterable[Clip],
+    foresee: Callable[[float], float | None],
     clock: Callable[[], float] = monotonic,
 ) -> Iterator[Outcome]:
-    """Pass on outcomes in the order of computing, and log how long the `uncached` clips take."""
+    """Pass on outcomes in the order of computing, and log how long the `uncached` clips take.
+
+    Given the clips' mean length, `foresee` estimates the time for each, or returns None.
+    """
     count, total = 0, 0.0
     for clip in uncached:
         count, total = count + 1, total + expected_seconds(clip)
-    if count:
+    if count and _log.isEnabledFor(logging.INFO):
         _log.info(f"{title} {counted(count, 'clip')}, with {duration(total)} of audio.")
+        if each := foresee(total / count):
+            _log.info(f"{title} should take about {duration(count * each)}.")
     done, start, due = 0.0, None, _FIRST_SECONDS
     for outcome in outcomes:
         if outcome.stored:

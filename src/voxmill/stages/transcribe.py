@@ -16,6 +16,7 @@ from voxmill.stages.load_models import SpeechModels
 from voxmill.stages.time_left import with_time_left
 from voxmill.steps.base import Step
 from voxmill.steps.model import ModelStep
+from voxmill.steps.whisper import TimeWhisper
 
 _TITLE = "Transcribing"
 
@@ -50,10 +51,17 @@ class TranscribeClips(Stage):
         def steps(clip: Clip) -> Mapping[str, Step]:
             return {"text": whisper} if lacks_text(clip) else {}
 
+        def foresee(length: float) -> float | None:
+            timing, nothing = TimeWhisper.of(whisper, length), Corpus.of([Clip(id="", source="")])
+            [(result, _)] = context.passes.compute(nothing, timing, "Timing Whisper")
+            return float(result["seconds"]) / context.passes.model_workers if result else None
+
         def watch(outcomes: Iterable[Outcome]) -> Iterable[Outcome]:
+            if context.is_partial:
+                return outcomes
             blank = itertools.compress(corpus, is_blank)
             uncached = (clip for clip in blank if not context.passes.is_cached(whisper, clip))
-            return outcomes if context.is_partial else with_time_left(outcomes, _TITLE, uncached)
+            return with_time_left(outcomes, _TITLE, uncached, foresee)
 
         outcomes = context.passes.run(corpus, steps, _TITLE, watch)
         recordings = itertools.groupby(outcomes, lambda o: o.clip.audio and o.clip.audio.path)

@@ -1,7 +1,9 @@
 """Transcribes speech with Whisper."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -20,6 +22,7 @@ _CODES = dict.fromkeys(("auto", "mul", "und"), "")
 _CODES |= {"cmn": "zh", "fil": "tl", "in": "id", "iw": "he", "jw": "jv", "nb": "no"}
 _SIZES = ("decoder_layers", "d_model", "max_source_positions")
 _BATCH_VALUES, _BATCH_CLIPS = 125_000_000, 16  # The decoder's keys and values: 500 MB on a CPU.
+_TASK_SECONDS = 30  # The audio that a slow worker gets at a time.
 _ROUNDING = RATE // 1000  # A span of exactly 30 s may resample to a little more.
 
 
@@ -58,13 +61,7 @@ class Transcribe(ModelStep):
         return whisper_language(clip.language)
 
     def load(self) -> object:
-        from voxmill.models.networks.runtime import Batched
-        from voxmill.models.networks.whisper import Whisper
-
-        self.weights.unchanged()
-        return Batched(
-            lambda dtype: Whisper(self.weights, dtype), self.precision, self.clips_at_once
-        )
+        return _load(self.weights, self.precision, self.clips_at_once)
 
     def compute_batch(self, batch: Sequence[Inputs]) -> list[Arrays | ClipError]:
         from voxmill.models.networks.whisper import Request
@@ -92,12 +89,47 @@ class Transcribe(ModelStep):
         return None
 
 
+@dataclass(frozen=True)
+class TimeWhisper(ModelStep):
+    """Gives an estimate of the `seconds` that a worker needs to transcribe a clip of `length`."""
+
+    name = "time-whisper"
+    cached = False
+
+    weights: WhisperFiles
+    precision: Precision
+    clips_at_once: int
+    length: float
+
+    @classmethod
+    def of(cls, step: Transcribe, length: float) -> Self:
+        return cls(step.weights, step.precision, step.clips_at_once, min(length, LONGEST_SECONDS))
+
+    def load(self) -> object:
+        return _load(self.weights, self.precision, self.clips_at_once)
+
+    def compute_batch(self, batch: Sequence[Inputs]) -> list[Arrays | ClipError]:
+        clips = min(self.clips_at_once, math.ceil(_TASK_SECONDS / max(self.length, 1)))
+        seconds = self.model.network.seconds_per_clip(self.length, clips)
+        return [{"seconds": np.array(seconds)} for _ in batch]
+
+
 def whisper_language(tag: str) -> str:
     """Return Whisper's code for a language tag, without region or script. It may be empty."""
     parts = normalise_language(tag).removeprefix("all-").split("-")
     if base_language("-".join(parts)) == "yue":
         return "yue"
     return _CODES.get(parts[0], parts[0])
+
+
+@cache
+def _load(weights: WhisperFiles, precision: Precision, clips_at_once: int) -> object:
+    """Load Whisper once in a worker, for both steps."""
+    from voxmill.models.networks.runtime import Batched
+    from voxmill.models.networks.whisper import Whisper
+
+    weights.unchanged()
+    return Batched(lambda dtype: Whisper(weights, dtype), precision, clips_at_once)
 
 
 def _arrays(record: Array | ClipError) -> Arrays | ClipError:

@@ -32,7 +32,7 @@ class Workers:
     """True if the workers can see what this process has fetched."""
 
     def __init__(self, plain: Pool, models: Pool, devices: Sequence[str], decoders: int) -> None:
-        self.devices, self.tars_at_once = devices, 1
+        self.devices, self.tars_at_once, self.model_workers = devices, 1, models.workers
         self._plain, self._models = plain, models
         self._decoders = Decoders(decoders)
         tasks = _MODEL_TASKS * models.workers + _PLAIN_TASKS * plain.workers

@@ -56,6 +56,10 @@ class Batched(Generic[_Item]):
         self._build(self._dtype)
 
     @property
+    def network(self) -> Network[_Item]:
+        return self._build(self._dtype)
+
+    @property
     def placement(self) -> Placement:
         card = torch.cuda.get_device_name(device()) if device().type == "cuda" else ""
         return Placement(str(device()), card, str(torch.__version__), bool(torch.version.cuda))

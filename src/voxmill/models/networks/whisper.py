@@ -18,6 +18,7 @@ from voxmill.dsp.arrays import Array, Floats
 from voxmill.models.networks.runtime import device, pretrained
 from voxmill.models.networks.whisper_decoder import Decoder
 from voxmill.models.networks.whisper_encoder import Encoded, Encoder
+from voxmill.models.networks.whisper_timing import seconds_per_clip
 from voxmill.models.whisper import RATE, WhisperFiles
 
 # Fast English is six tokens a second. Some scripts are spelt byte by byte, three to a letter.
@@ -67,6 +68,9 @@ class Whisper:
     def merged(self, requests: Sequence[Request]) -> list[Array | None]:
         """Transcribe each clip from a window whose padding is merged, which is far less work."""
         return self._transcribe(requests, self._encoder.merged([r.samples for r in requests]))
+
+    def seconds_per_clip(self, seconds: float, clips: int) -> float:
+        return seconds_per_clip(self._model, seconds, clips)
 
     def _transcribe(self, requests: Sequence[Request], encoded: Encoded) -> list[Array | None]:
         steering, decoder = self._steering, Decoder(self._model, encoded)

@@ -52,8 +52,16 @@ class Encoder:
         bias = pad_sequence(list(biases), batch_first=True, padding_value=-torch.inf)
         return Encoded(pad_sequence(list(frames), batch_first=True), bias[:, None, None])
 
+    def frames_for(self, seconds: float) -> int:
+        """Count the frames in which this device encodes a clip."""
+        own = self._own_frames(round(seconds * RATE))
+        return own + len(_runs(self._window - own)) if device().type == "cpu" else self._window
+
+    def _own_frames(self, samples: int) -> int:
+        return min(samples // _HOP + _MARGIN, self._window - 1)
+
     def _merged(self, samples: Floats) -> tuple[Tensor, Tensor]:
-        encoder, own = self._encoder, min(len(samples) // _HOP + _MARGIN, self._window - 1)
+        encoder, own = self._encoder, self._own_frames(len(samples))
         runs = torch.tensor([1] * own + _runs(self._window - own))
         mels = self._mels([samples], own + 1)
         x = functional.gelu(encoder.conv2(functional.gelu(encoder.conv1(mels)))).mT
@@ -65,9 +73,7 @@ class Encoder:
         )
         bias = runs.log().to(self._dtype)
         for layer in encoder.layers:
-            attention, normed = layer.self_attn, layer.self_attn_layer_norm(x)
-            x = x + attend(attention, normed, memory_of(attention, normed), bias[None, None, None])
-            x = x + layer.fc2(layer.activation_fn(layer.fc1(layer.final_layer_norm(x))))
+            x = run_layer(layer, x, bias[None, None, None])
         return encoder.layer_norm(x)[0], bias
 
     def _mels(self, clips: Sequence[Floats], frames: int) -> Tensor:
@@ -76,6 +82,12 @@ class Encoder:
             clips, sampling_rate=RATE, max_length=frames * _HOP, return_tensors="np", device=place
         )
         return on_device(mels.input_features, self._dtype)
+
+
+def run_layer(layer: Any, x: Tensor, bias: Tensor | None = None) -> Any:
+    attention, normed = layer.self_attn, layer.self_attn_layer_norm(x)
+    x = x + attend(attention, normed, memory_of(attention, normed), bias)
+    return x + layer.fc2(layer.activation_fn(layer.fc1(layer.final_layer_norm(x))))
 
 
 def _runs(frames: int) -> list[int]:
