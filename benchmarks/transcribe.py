@@ -1,8 +1,6 @@
 """Measures Whisper on LJ Speech's eight clips: word errors, and speed beside a plain loop.
 
-`merging` compares whole windows with a CPU's merged padding, and detects the language.
-
-python benchmarks/transcribe.py [merging] [errors] [speed] [--asr NAME...]
+python benchmarks/transcribe.py [errors] [speed] [--asr NAME...]
     [--device cuda --precision float16]
 """
 
@@ -18,7 +16,6 @@ from measure import SHARED, interleaved
 from voxmill.audio.span import Span
 from voxmill.engine.jobs import Job, run_jobs
 from voxmill.models import device
-from voxmill.models.networks.whisper import Request, Whisper
 from voxmill.steps.whisper import Transcribe
 
 
@@ -54,17 +51,6 @@ def errors(name, step, heard, args):
     wrong = sum(edits(words(reference), words(text)) for reference, text in pairs)
     total = sum(len(words(reference)) for reference, _ in pairs)
     print(f"{name}: {wrong} errors in {total} words, {wrong / total:.1%}", flush=True)
-
-
-def merging(name, step, heard, args):
-    network = Whisper(step.weights, getattr(torch, args.precision))
-    requests = [Request(known[step.audio]["samples"], "") for known in heard]
-    for way, run in (("whole windows", network.whole), ("merged padding", network)):
-        start = time.process_time()
-        with torch.inference_mode():
-            texts = [str(record["text"]) for record in run(requests)]
-        wrong = sum(map(edits, map(words, rows().values()), map(words, texts)))
-        print(f"{name}, {way}: {time.process_time() - start:.1f} CPU s, {wrong} errors", flush=True)
 
 
 def speed(name, step, heard, args):
@@ -119,4 +105,4 @@ if __name__ == "__main__":
         step = Transcribe.of(name, args.precision)
         heard = run_jobs([Job(Span.of(path), {step.audio: None}, {}) for path in rows()])
         for part in args.parts:
-            {"merging": merging, "errors": errors, "speed": speed}[part](name, step, heard, args)
+            {"errors": errors, "speed": speed}[part](name, step, heard, args)

@@ -12,7 +12,7 @@ from voxmill.corpus.clip import Clip, Fault
 from voxmill.errors import UsageError
 from voxmill.reshape.transcription import prevailing_language, transcribed
 from voxmill.steps.base import Inputs
-from voxmill.steps.whisper import Transcribe, whisper_language
+from voxmill.steps.whisper import TimeWhisper, Transcribe, whisper_language
 
 TINY, RATE = "openai/whisper-tiny", 16000
 CLIP = Clip(id="a", source="talk.wav")
@@ -113,6 +113,33 @@ def test_merging_the_padding_keeps_the_text_and_a_doubtful_clip_is_heard_whole(
         assert merged[name] == pytest.approx(whole[name], abs=0.1)
         assert results["english"][name] == pytest.approx(merged[name], abs=1e-4)
         assert results["noise"][name] == pytest.approx(noise[name], abs=1e-4)
+
+
+def test_only_a_wide_encoder_runs_in_int8_and_it_keeps_the_text(step, clips, results, monkeypatch):
+    import torch
+
+    from voxmill.models.networks import int8, whisper
+
+    def integer_layers(network):
+        return sum(isinstance(each, int8.Int8Linear) for each in network._model.modules())
+
+    assert integer_layers(step.model.network) == 0
+    monkeypatch.setattr(whisper, "_INT8_WIDTH", 384)
+    network = whisper.Whisper(step.weights, torch.float32)
+    assert integer_layers(network) == (4 * 6 if int8.has_fast_int8() else 0)
+    english, japanese = (whisper.Request(*clips[name]) for name in ("english", "japanese"))
+    with torch.inference_mode():
+        [alone], [together, _] = network([english]), network([english, japanese])
+        [whole] = network.whole([english])
+    assert alone["text"] == whole["text"] == results["english"]["text"]
+    assert alone["log_probability"] == pytest.approx(together["log_probability"], abs=1e-4)
+
+
+@pytest.mark.parametrize("length", [0.0, 6.0, 3600.0])
+def test_whisper_is_timed_at_any_length_with_no_second_load(step, length):
+    timing = TimeWhisper.of(step, length)
+    assert timing.model is step.model
+    assert timing.compute(Inputs(None, None, {}))["seconds"] > 0
 
 
 @pytest.mark.parametrize(

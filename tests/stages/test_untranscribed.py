@@ -1,5 +1,6 @@
 """Tests what --transcribe and --slice do with what a source has already given a clip."""
 
+import logging
 import shutil
 
 import numpy as np
@@ -17,7 +18,8 @@ pytestmark = [pytest.mark.models, pytest.mark.usefixtures("silero")]
 TINY = "openai/whisper-tiny"
 
 
-def test_an_empty_label_is_transcribed_only_if_asked(shared, models, tmp_path):
+def test_an_empty_label_is_transcribed_only_if_asked(shared, models, tmp_path, caplog):
+    caplog.set_level(logging.INFO, "voxmill")
     downloaded(TINY, "model.safetensors")
     labels = {
         "lab/a.lab": " \n",
@@ -37,6 +39,7 @@ def test_an_empty_label_is_transcribed_only_if_asked(shared, models, tmp_path):
     voxmill.prepare("manifest", sources, transcribe=True, asr=TINY, **options)
     texts = sorted(row["text"] for row in manifest(tmp_path / "out").values())
     assert texts == ["Known"] * 3 + ["in being comparatively modern."] * 5
+    assert "Transcribing should take about" in caplog.text
 
 
 def test_a_recording_with_codes_is_sliced_unless_it_is_short(shared, tmp_path):

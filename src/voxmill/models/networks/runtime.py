@@ -107,7 +107,9 @@ def finite(tensor: torch.Tensor) -> Array | None:
     return kept.contiguous().cpu().numpy() if kept.isfinite().all() else None
 
 
-def pretrained(kind: Any, folder: object, dtype: torch.dtype, *needed: str, **settings: Any) -> Any:
+def pretrained(
+    kind: Any, folder: object, dtype: torch.dtype | None, *needed: str, **settings: Any
+) -> Any:
     """Load a transformers model. Raise if a `needed` weight is absent, as it would be random."""
     model, loading = kind.from_pretrained(folder, output_loading_info=True, **settings)
     if missing := sorted(name for name in loading["missing_keys"] if name.startswith(needed)):

@@ -7,6 +7,7 @@ that have ended, so that one clip that loops would cost as much as if all did.
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,6 +16,7 @@ from tokenizers.decoders import ByteLevel
 from torch import Tensor
 
 from voxmill.dsp.arrays import Array, Floats
+from voxmill.models.networks.int8 import has_fast_int8, quantise
 from voxmill.models.networks.runtime import device, pretrained
 from voxmill.models.networks.whisper_decoder import Decoder
 from voxmill.models.networks.whisper_encoder import Encoded, Encoder
@@ -27,6 +29,7 @@ _SPELT_IN_BYTES = "am as bn bo gu hi hy ka km kn lo ml mr my ne pa sa sd si ta t
 # Below this probability and this log-probability, merging can change a language or a verdict.
 _SURE_LANGUAGE, _SURE_TEXT = 0.9, -0.7
 _MOST_COMPRESSION = 2.4  # OpenAI's limit. A text that shrinks more repeats itself.
+_INT8_WIDTH = 1280  # Of the large models. A narrower one gains little, and changes more words.
 
 
 @dataclass(frozen=True)
@@ -44,9 +47,10 @@ class Request:
 class Whisper:
     """Transcribes each request into a record of its text, its language and their probabilities."""
 
-    def __init__(self, files: WhisperFiles, dtype: torch.dtype) -> None:
-        kind = transformers.WhisperForConditionalGeneration
-        self._model = pretrained(kind, files.paths[0].parent, dtype, "model.")
+    def __init__(
+        self, files: WhisperFiles, dtype: torch.dtype, *, allows_int8: bool = True
+    ) -> None:
+        self._model = _load(files, dtype, allows_int8=allows_int8)
         self._encoder = Encoder(self._model)
         self._steering, self._pieces = files.generation(), files.pieces()
         self._languages = self._steering.languages
@@ -148,6 +152,18 @@ class Whisper:
     def _text(self, tokens: Sequence[int]) -> str:
         text = ByteLevel().decode([self._pieces[token] for token in tokens if token != self._end])
         return " ".join(text.split())
+
+
+def _load(files: WhisperFiles, dtype: torch.dtype, *, allows_int8: bool) -> Any:
+    """Load the model. The decoder stays in floats, since rounding would tie it to its batch."""
+    kind, folder = transformers.WhisperForConditionalGeneration, files.paths[0].parent
+    is_wide = kind.config_class.from_pretrained(folder).d_model >= _INT8_WIDTH
+    can_gain = is_wide and device().type == "cpu" and dtype == torch.float32 and has_fast_int8()
+    if not (allows_int8 and can_gain):
+        return pretrained(kind, folder, dtype, "model.")
+    model = pretrained(kind, folder, None, "model.")  # As stored, so never all in float32.
+    quantise(model.model.encoder)
+    return model.to(dtype)
 
 
 def _is_doubtful(record: Array | None, request: Request) -> bool:

@@ -1,0 +1,98 @@
+"""Compares Whisper's shortcuts on a CPU with whole windows in float32: time, errors and texts.
+
+The clips are all the speech that has a transcript, and one of music. The language is detected.
+`--kept` stores the whole windows' results. A later run computes only their first batch, for its
+time. `--floats` also measures merged padding without int8.
+
+python benchmarks/transcribe_cpu.py [--asr NAME] [--kept FILE] [--floats]
+"""
+
+import argparse
+import json
+import time
+from pathlib import Path
+
+import torch
+from praatio import textgrid
+
+from measure import SHARED
+from transcribe import edits, words
+from voxmill.audio.decode import decode
+from voxmill.audio.sound import AudioFormat
+from voxmill.audio.span import Span
+from voxmill.models.networks.whisper import Request, Whisper
+from voxmill.models.whisper import RATE, WhisperFiles
+from voxmill.steps.whisper import DEFAULT_ASR
+
+BATCH = 4  # About the 30 s that a worker gets at a time.
+
+
+def labelled():
+    """Yield each clip's name, span and transcript."""
+    for label in sorted(SHARED.glob("data/speech/*/*.lab")):
+        if label.parent.name != "mfa":  # The TextGrid has the same speech, cut into clips.
+            [audio] = set(label.parent.glob(f"{label.stem}.*")) - {label}
+            yield label.stem, Span.of(audio), label.read_text(encoding="utf-8")
+    talk = SHARED / "data/textgrid/two_speakers.flac"
+    for tier in textgrid.openTextgrid(str(talk.with_suffix(".TextGrid")), False).tiers:
+        for start, end, text in tier.entries:
+            yield f"{tier.name}-{start:.0f}", Span.of(talk, start=start, duration=end - start), text
+    yield "music", Span.of(SHARED / "data/voices/music/vibe-ace.ogg", start=20.0, duration=6.0), ""
+
+
+def units(name, text):
+    return list("".join(words(text))) if "_ja_" in name else words(text)
+
+
+@torch.inference_mode()
+def timed(run, requests):
+    """Return the results by name, and the CPU seconds for each clip."""
+    start, batch = time.process_time(), list(requests.values())
+    records = [r for n in range(0, len(batch), BATCH) for r in run(batch[n : n + BATCH])]
+    results = [{field: r[field].item() for field in r.dtype.names} for r in records]
+    return dict(zip(requests, results, strict=True)), (time.process_time() - start) / len(batch)
+
+
+def report(way, results, seconds, baseline, truths):
+    wrong = total = differing = 0
+    for name, truth in truths.items():
+        ours, theirs = results[name], baseline[name]
+        if (ours["text"], ours["language"]) != (theirs["text"], theirs["language"]):
+            print(
+                f"  {name}",
+                *(f"{r['language']}: {r['text']}" for r in (theirs, ours)),
+                sep="\n    ",
+            )
+        if said := units(name, truth):
+            found = units(name, ours["text"])
+            wrong, total = wrong + edits(said, found), total + len(said)
+            differing += edits(units(name, theirs["text"]), found)
+    print(f"{way}: {seconds:.2f} CPU s a clip, {wrong} errors in {total}, {differing} differ")
+
+
+def main(args):
+    clips, files = list(labelled()), WhisperFiles.of(args.asr)
+    truths = {name: text for name, _, text in clips}
+    requests = {n: Request(AudioFormat(RATE).convert(decode(s)).samples, "") for n, s, _ in clips}
+    floats = Whisper(files, torch.float32, allows_int8=False)
+    if args.kept and args.kept.exists():
+        baseline = json.loads(args.kept.read_bytes())
+        _, seconds = timed(floats.whole, dict(list(requests.items())[:BATCH]))
+    else:
+        baseline, seconds = timed(floats.whole, requests)
+        if args.kept:
+            args.kept.write_text(json.dumps(baseline))
+    report("whole windows", baseline, seconds, baseline, truths)
+    if args.floats:
+        report("merged padding", *timed(floats, requests), baseline, truths)
+    del floats
+    report("voxmill", *timed(Whisper(files, torch.float32), requests), baseline, truths)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--asr", default=DEFAULT_ASR)
+    parser.add_argument("--kept", type=Path)
+    parser.add_argument("--floats", action="store_true")
+    torch.set_num_threads(1)
+    main(parser.parse_args())
