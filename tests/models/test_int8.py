@@ -27,9 +27,11 @@ def test_an_outlier_costs_neither_its_frame_nor_other_frames_their_precision(int
 
     x = torch.randn(2, 20, 256)
     x[0, :, 7], linear.weight[:, 7], x[1, 0] = 60, 0, 1e4 * x[1, 0]
-    expected = linear(x)
-    errors = (int8.Int8Linear(linear)(x) - expected).norm(dim=-1) / expected.norm(dim=-1)
-    assert errors.max() < 0.05  # Rounding in steps of 60 / 127 would give 0.14.
+    expected, step = linear(x), 60 / 127
+    errors = (int8.Int8Linear(linear)(x) - expected).norm(dim=-1)
+    unrotated = (linear((x[0] / step).round() * step) - expected[0]).norm(dim=-1)
+    assert errors[0].mean() < unrotated.mean() / 2
+    assert (errors[1] < 0.025 * expected[1].norm(dim=-1)).all()
 
 
 def test_zeros_give_the_bias_and_what_is_no_number_stays_so(int8, linear):

@@ -5,6 +5,7 @@ than the rest, and would leave them few levels. So inputs and weights are first 
 spreads such a value over its neighbours and leaves the product as it was.
 """
 
+import math
 from functools import cache
 
 import torch
@@ -20,7 +21,7 @@ _LARGEST_WEIGHT = 64
 def has_fast_int8() -> bool:
     """Say whether oneDNN has integer kernels for this processor. Its fallback is very slow."""
     is_x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
-    return is_x86 and torch.backends.mkldnn.is_available()
+    return is_x86 and bool(torch.backends.mkldnn.is_available())  # type: ignore[no-untyped-call]
 
 
 def quantise(network: nn.Module) -> None:
@@ -67,4 +68,4 @@ def _rotation() -> Tensor:
     while len(matrix) < _ROTATED_TOGETHER:
         matrix = torch.kron(torch.tensor([[1.0, 1.0], [1.0, -1.0]]), matrix)
     signs = torch.randint(2, (len(matrix), 1), generator=torch.Generator().manual_seed(0)) * 2 - 1
-    return signs * matrix / len(matrix) ** 0.5
+    return signs * matrix / math.sqrt(len(matrix))

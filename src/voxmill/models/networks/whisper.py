@@ -157,7 +157,7 @@ class Whisper:
 def _load(files: WhisperFiles, dtype: torch.dtype, *, allows_int8: bool) -> Any:
     """Load the model. The decoder stays in floats, since rounding would tie it to its batch."""
     kind, folder = transformers.WhisperForConditionalGeneration, files.paths[0].parent
-    is_wide = kind.config_class.from_pretrained(folder).d_model >= _INT8_WIDTH
+    is_wide = transformers.WhisperConfig.from_pretrained(folder).d_model >= _INT8_WIDTH
     can_gain = is_wide and device().type == "cpu" and dtype == torch.float32 and has_fast_int8()
     if not (allows_int8 and can_gain):
         return pretrained(kind, folder, dtype, "model.")
