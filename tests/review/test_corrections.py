@@ -282,6 +282,22 @@ def test_a_whole_file_whose_transcription_failed_can_be_saved(tmp_path, silero, 
     assert manifest(tmp_path)["a"]["duration"] == 1.5
 
 
+def test_a_corrected_text_outlasts_another_transcription(tmp_path, silero, monkeypatch):
+    def run(_self, corpus, _context):
+        return (replace(own, texts=(heard,)) for own in corpus)
+
+    monkeypatch.setattr(Cut, "run", lambda _self, clips, _context: clips)
+    monkeypatch.setattr(TranscribeClips, "run", run)
+    monkeypatch.setattr(TranscribeClips, "models", lambda *_: [])
+    source, file = make(tmp_path / "in", {"a.wav": 2, "b.wav": 1}), tmp_path / "fixes.jsonl"
+    heard = "wood blocks"
+    with open_editor([source], file, QUICK | {"transcribe": True}) as editor:
+        editor.relabel(key(editor, "a"), text="mine")
+    heard, moved = "woodblocks", shutil.copytree(source, tmp_path / "moved")
+    voxmill.prepare("manifest", moved, out=tmp_path, corrections=file, transcribe=True, **QUICK)
+    assert [own["text"] for own in manifest(tmp_path).values()] == ["mine", "woodblocks"]
+
+
 def test_corrections_follow_the_audio_and_not_its_name(tmp_path, monkeypatch):
     files = {"a.wav": 1, "a.lab": "", "b.wav": 1.1, "b.lab": "b", "c.wav": 1.2, "gone.lab": "x"}
     source = make(tmp_path / "in", files)

@@ -34,8 +34,9 @@ class Transcribe(ModelStep):
     of the tokens, and whether the text `ended` within the tokens that the clip's length allows.
     """
 
-    # The key does not say whether the padding was merged, so that every device shares results.
+    # The key does not say which of a CPU's shortcuts were taken, so that all devices share results.
     name = "transcribe"
+    version = 2
 
     audio: Step
     weights: WhisperFiles
