@@ -56,9 +56,9 @@ def with_rows(facts: Arrays, rows: bytes) -> Arrays:
 
 def _checksum(codes: Array) -> int:
     """Hash the values into what a float can hold. Codes that never change, as of silence, get 0."""
-    content = codes.astype(np.uint32, order="C")
+    content = np.ascontiguousarray(codes, np.int64)  # Most files hold just that.
     first_row = content[0].tobytes()
-    return 0 if first_row[4:] == first_row[:-4] else xxhash.xxh3_64_intdigest(content.data) >> 11
+    return 0 if first_row[8:] == first_row[:-8] else xxhash.xxh3_64_intdigest(content.data) >> 11
 
 
 @lru_cache(8192)
