@@ -42,8 +42,8 @@ def test_the_estimate_leaves_out_loading_and_cached_clips_and_needs_no_terminal(
     assert capsys.readouterr().err.splitlines() == [
         "Transcribing 150 clips, with 15.0 min of audio.",
         "Transcribing should take about 12.0 min.",
-        "Transcribing will take about 14.5 min more.",
-        "Transcribing will take about 4.5 min more.",
+        "Transcribing will take about 14.0 min more.",
+        "Transcribing will take about 4.0 min more.",
     ]
 
 
@@ -57,7 +57,7 @@ def test_the_first_estimate_comes_before_any_clip_is_computed(clip, capsys):
 
 
 def test_without_a_first_estimate_the_pace_still_gives_one(clip, capsys):
-    watch(clip, 10, foresee=lambda _: None)
+    watch(clip, 15, foresee=lambda _: None)
     assert capsys.readouterr().err.splitlines()[1:] == ["Transcribing will take about 30.0 s more."]
 
 

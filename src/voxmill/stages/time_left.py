@@ -9,6 +9,7 @@ from voxmill.engine.runner import Outcome, expected_seconds
 from voxmill.report.units import counted, duration
 
 _FIRST_SECONDS, _REPEAT_SECONDS = 15.0, 600.0
+_TOGETHER_SECONDS = 1.0  # Outcomes that come within this time are of one task.
 _log = logging.getLogger("voxmill")
 
 
@@ -30,15 +31,17 @@ def with_time_left(
         _log.info(f"{title} {counted(count, 'clip')}, with {duration(total)} of audio.")
         if each := foresee(total / count):
             _log.info(f"{title} should take about {duration(count * each)}.")
-    done, start, due = 0.0, None, _FIRST_SECONDS
+    done, first_task, start, due = 0.0, 0.0, None, _FIRST_SECONDS
     for outcome in outcomes:
         if outcome.stored:
             # Outcomes come a task at a time. The first task, which also waits for the model to
             # load, goes untimed, and its audio stands in for that of the task that has just come.
             start = clock() if start is None else start
-            if (elapsed := clock() - start) >= due and 0 < done < total:
-                left = duration((total - done) * elapsed / done)
-                _log.info(f"{title} will take about {left} more.")
+            elapsed, left = clock() - start, total - done - first_task
+            if elapsed >= due and done > 0 and left > 0:
+                _log.info(f"{title} will take about {duration(left * elapsed / done)} more.")
                 due = elapsed + _REPEAT_SECONDS
             done += expected_seconds(outcome.clip)
+            if elapsed < _TOGETHER_SECONDS:
+                first_task = done
         yield outcome
