@@ -36,7 +36,6 @@ class Transcribe(ModelStep):
 
     # The key does not say which of a CPU's shortcuts were taken, so that all devices share results.
     name = "transcribe"
-    version = 2
 
     audio: Step
     weights: WhisperFiles
