@@ -62,6 +62,8 @@ class Pace(NamedTuple):
     clips: int
     seconds: float
     tasks: int
+    short_clips: int = 0
+    """A higher limit for short clips, whose work costs little more than a trip to a worker."""
 
 
 class Executor(Protocol):

@@ -21,6 +21,7 @@ from voxmill.steps.model import ModelStep
 
 # Cached clips that may wait behind a slow one. A large result counts as several.
 _CACHED_CLIPS, _CLIP_BYTES = 256, 2**19
+_SHORT_SECONDS, _SHORT_BYTES = 10.0, 2**19
 
 
 class Outcome(msgspec.Struct):
@@ -166,7 +167,8 @@ class Runner:
         waiting.place = len(task.jobs)
         task.jobs.append(job.given(waiting.known))
         task.seconds += job.seconds
-        if len(task.jobs) >= pace.clips or task.seconds >= pace.seconds:
+        most = max(pace.clips, pace.short_clips) if _is_short(clip) else pace.clips
+        if len(task.jobs) >= most or task.seconds >= pace.seconds:
             self._submit()
 
     def _submit(self) -> None:
@@ -205,6 +207,13 @@ def expected_seconds(clip: Clip) -> float:
 
 def size_of(result: Result) -> int:
     return sum(array.nbytes for array in result.values()) if isinstance(result, dict) else 0
+
+
+def _is_short(clip: Clip) -> bool:
+    if not (span := clip.audio):
+        return False
+    seconds = clip.measured.get("seconds", span.duration)
+    return span.stamp.size <= _SHORT_BYTES if seconds is None else seconds <= _SHORT_SECONDS
 
 
 def _is_light(step: Step) -> bool:

@@ -20,7 +20,7 @@ from voxmill.storage import blocks
 
 _PLAIN_TASKS = 8  # Per worker: enough to keep them all busy behind one slow clip.
 _MODEL_TASKS = 3  # Per worker: one being decoded, one in the model and one being written.
-_DECODED_TOGETHER = 8
+_DECODED_TOGETHER, _SHORT_CLIPS = 8, 4
 # A task should take a few seconds, which is all that a kill loses, yet fill a quick GPU.
 _TASK_SECONDS, _LEAST_AUDIO, _MOST_AUDIO = 4.0, 30.0, 600.0
 
@@ -108,6 +108,11 @@ class LocalWorkers(Workers):
         models = ProcessPool([threads | {device.VARIABLE: name} for name in devices])
         decoders = 0 if cores == len(devices) == 1 else cores  # A lone worker meets clips in order.
         super().__init__(ProcessPool([with_threads(1)] * cores), models, devices, decoders)
+
+    def pace(self, steps: Collection[Step]) -> Pace:
+        if any(step.is_users() for step in steps):  # It may be slow, however short the clip.
+            return super().pace(steps)
+        return super().pace(steps)._replace(short_clips=_SHORT_CLIPS)
 
 
 def _model_names(steps: Collection[Step]) -> frozenset[str]:

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -189,21 +190,26 @@ class FishSpeech(Target):
         if share and names and not {"train", "valid"} <= set(names):
             raise VoxmillError("A split needs two clips. Add one, or use --valid-share 0.")
         rows = grouped(corpus.stream("speaker")).astype(np.uint32)
-        sizes = self._sizes(corpus)
         members = {name: rows[splits[rows] == names.index(name)] for name in sorted(names)}
-        shards, paths = np.zeros(len(corpus), np.uint32), list[str]()
-        for split, split_rows in members.items():
-            numbers = _deal(sizes[split_rows], self.options.shard_size * 2**20)
-            shards[split_rows] = numbers + len(paths)
-            paths += (f"{split}/{number:08d}.protos" for number in range(numbers[-1] + 1))
-        del sizes
+        self._arranged = corpus, members
         self._counts = {name: len(split_rows) for name, split_rows in members.items()}
         self.ledger.note(
             f"Each group of clips fits {self._max_length} tokens. Train with a max_length of at "
             "least that, or prepare again with yours as --max-length."
         )
-        self._shards = ById(corpus.stream("id"), map(paths.__getitem__, shards.data))
         return corpus.take(np.concatenate([rows[:0], *members.values()]))
+
+    @cached_property
+    def _shards(self) -> ById[str]:
+        """Each clip's shard, which a check seldom asks for."""
+        corpus, members = self._arranged
+        sizes, shards, paths = self._sizes(corpus), np.zeros(len(corpus), np.uint32), list[str]()
+        for split, split_rows in members.items():
+            numbers = _deal(sizes[split_rows], self.options.shard_size * 2**20)
+            shards[split_rows] = numbers + len(paths)
+            paths += (f"{split}/{number:08d}.protos" for number in range(numbers[-1] + 1))
+        del sizes
+        return ById(corpus.stream("id"), map(paths.__getitem__, shards.data))
 
     def split_of(self, clip_id: str) -> str:
         return self._shards[clip_id].partition("/")[0]
@@ -215,7 +221,8 @@ class FishSpeech(Target):
 
     def write(self, items: Iterator[Item], folder: OutputFolder) -> Mapping[str, Any]:
         splits: dict[str, Counter[str]] = {}
-        for name, in_shard in itertools.groupby(items, lambda item: self._shards[item[0].id]):
+        shards = self._shards
+        for name, in_shard in itertools.groupby(items, lambda item: shards[item[0].id]):
             counts = splits.setdefault(name.partition("/")[0], Counter())
             counts["shards"] += 1
             with closing(Shard(folder.stage(name))) as shard:
