@@ -4,10 +4,10 @@ A record is only a hint. It names the shards that its results came from, and cou
 all exist. Reading it counts as a use of them, so prune sees the same ages as without it.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, repeat
-from typing import Any, TypeAlias
+from operator import attrgetter
+from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
 import numpy as np
@@ -23,6 +23,7 @@ Row: TypeAlias = Sequence[dict[str, Array]]
 _Layout: TypeAlias = tuple[tuple[str, str, tuple[int, ...]], ...]  # Names, types and shapes.
 
 _KIND = "blocks"
+_form = attrgetter("dtype", "shape")
 
 
 class _Group(msgspec.Struct, array_like=True):
@@ -49,6 +50,12 @@ class _Record(msgspec.Struct, array_like=True):
     groups: list[_Group]
 
 
+class _Added(NamedTuple):
+    layouts: tuple[_Layout, ...]
+    rows: list[int]
+    contents: list[list[bytes]]
+
+
 class BlockRecord:
     """Reads one block's record, or collects and writes it."""
 
@@ -59,7 +66,7 @@ class BlockRecord:
         """The number of rows that have been added."""
         self._cache, self._key = cache, key
         self._shards: set[Shard] = set()
-        self._added: dict[tuple[_Layout, ...], list[tuple[int, list[bytes]]]] = defaultdict(list)
+        self._added: dict[tuple[object, ...], _Added] = {}
         while stored := cache.get(_KIND, self._key):
             record = msgspec.msgpack.decode(stored, type=_Record)
             if all(cache.use_shard(*shard) for shard in record.shards):
@@ -68,23 +75,26 @@ class BlockRecord:
             self._key = digest(self._key, stored)  # Values never change: its successor's key.
 
     def add(self, row: int, results: Row, shards: Iterable[Shard]) -> None:
-        layouts = tuple(
-            tuple((name, array.dtype.str, array.shape) for name, array in result.items())
-            for result in results
-        )
-        content = [array.tobytes() for result in results for array in result.values()]
-        self._added[layouts].append((row, content))
+        arrays = [array for result in results for array in result.values()]
+        layout = *map(tuple, results), *map(_form, arrays)
+        if not (added := self._added.get(layout)):
+            added = self._added[layout] = _Added(tuple(map(_layout_of, results)), [], [])
+        added.rows.append(row)
+        added.contents.append([array.tobytes() for array in arrays])
         self._shards.update(shards)
         self.count += 1
 
     def write(self) -> None:
-        groups = []
-        for layouts, added in self._added.items():
-            rows, contents = zip(*added, strict=True)
-            columns = list(map(b"".join, zip(*contents, strict=True)))
-            groups.append(_Group(list(rows), layouts, columns))
+        groups = [
+            _Group(rows, layouts, list(map(b"".join, zip(*contents, strict=True))))
+            for layouts, rows, contents in self._added.values()
+        ]
         record = _Record(sorted(self._shards), groups)
         self._cache.put(_KIND, self._key, msgspec.msgpack.encode(record))
+
+
+def _layout_of(result: dict[str, Array]) -> _Layout:
+    return tuple((name, array.dtype.str, array.shape) for name, array in result.items())
 
 
 def _split(column: bytes, kind: str, shape: tuple[int, ...]) -> Iterable[Any]:

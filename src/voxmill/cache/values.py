@@ -1,5 +1,6 @@
 """Converts a step's result to and from the bytes that the cache stores."""
 
+from functools import cache
 from typing import TypeAlias
 
 import msgspec
@@ -21,6 +22,7 @@ class _Error(msgspec.Struct, array_like=True, tag=1):
 
 
 _DECODER: msgspec.msgpack.Decoder[_Arrays | _Error] = msgspec.msgpack.Decoder(_Arrays | _Error)
+_dtype = cache(np.dtype)  # To parse its name takes as long as to make the array.
 
 
 def pack(value: Value) -> bytes:
@@ -36,6 +38,6 @@ def unpack(data: bytes) -> Value:
     if isinstance(stored, _Error):
         return ClipError(stored.code, stored.message)
     return {
-        name: np.frombuffer(raw, dtype).reshape(shape)
+        name: np.ndarray(shape, _dtype(dtype), raw)
         for name, (dtype, shape, raw) in stored.arrays.items()
     }

@@ -11,6 +11,7 @@ from functools import lru_cache
 from itertools import groupby, tee
 from typing import NamedTuple, TypeAlias
 
+from voxmill.audio.span import Span
 from voxmill.cache.block_records import BlockRecord, Shard
 from voxmill.cache.digests import shard_of_digest
 from voxmill.corpus.blocks import in_blocks
@@ -56,6 +57,9 @@ class Blocks:
     def __init__(self, runner: Runner) -> None:
         self._runner, self._cache, self._keys = runner, runner.cache, runner.keys
         self._recipe = lru_cache(4096)(self._make_recipe)
+        self._shard_of_digest = lru_cache(1)(  # The clips of a recording come together.
+            lambda path, stamp: shard_of_digest(Span(path, stamp), runner.cache)
+        )
 
     def run(self, clips: Iterable[Clip], steps: Callable[[Clip], _Wanted]) -> Iterator[Outcome]:
         blocks = (self._look_up(block, list(map(steps, block))) for block in in_blocks(clips))
@@ -102,7 +106,7 @@ class Blocks:
             if block.record and (recipe := block.recipes[row]) and not outcome.faults:
                 results = [outcome.results[name] for name in block.wanted[row]]
                 is_small = sum(map(size_of, results)) <= _MOST_BYTES
-                if is_small and (shards := self._shards(outcome.clip, recipe)) is not None:
+                if is_small and (shards := self._shards(outcome, recipe)) is not None:
                     block.record.add(row, results, shards)
             if (row := row + 1) == len(block.clips):
                 if block.record and block.record.count >= _LEAST_SHARE * row:
@@ -115,15 +119,16 @@ class Blocks:
         for_clips, for_steps = tee(pairs)
         return self._runner.run((clip for clip, _ in for_clips), lambda _: next(for_steps)[1])
 
-    def _shards(self, clip: Clip, recipe: _Recipe) -> list[Shard] | None:
+    def _shards(self, outcome: Outcome, recipe: _Recipe) -> list[Shard] | None:
         """Return the shards that a clip's look-ups read, or None if a later run must look again."""
-        shards = []
+        clip, shards = outcome.clip, []
         if recipe.reads_audio and clip.audio and not clip.audio.stamp.member:
-            if not (shard := shard_of_digest(clip.audio, self._cache)):
+            if not (shard := self._shard_of_digest(clip.audio.path, clip.audio.stamp)):
                 return None
             shards.append(shard)
         for step in recipe.distinct:
-            if not (name := self._cache.shard_of(step.name, self._keys.of(step, clip))):
+            key = outcome.keys.get(step) or self._keys.of(step, clip)
+            if not (name := self._cache.shard_of(step.name, key)):
                 return None
             shards.append((step.name, name))
         return shards

@@ -120,12 +120,13 @@ class _Aside:
         return len(self._bounds) - 2
 
     def take(self, place: int) -> Outcome:
-        stored = self._spool.read(*self._bounds[place : place + 2])
-        clip, results, faults, numbered = pickle.loads(stored)
+        packed = self._spool.read(*self._bounds[place : place + 2])
+        clip, results, faults, numbered = pickle.loads(packed)
         self._waiting -= 1
         if not self._waiting:
             self._spool, self._bounds = Spool(), array("q", [0])
-        return Outcome(clip, results, faults, *([self._steps[n] for n in ns] for ns in numbered))
+        found, stored = ([self._steps[number] for number in numbers] for numbers in numbered)
+        return Outcome(clip, results, faults, found, stored)
 
     def _number(self, step: Step) -> int:
         if step not in self._numbers:

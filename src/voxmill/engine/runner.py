@@ -35,6 +35,8 @@ class Outcome(msgspec.Struct):
     """The steps whose results were found in the cache."""
     stored: Collection[Step] = ()
     """The steps whose results were computed and then cached."""
+    keys: Mapping[Step, bytes] = {}
+    """The keys of some of those steps."""
 
 
 @dataclass
@@ -107,6 +109,9 @@ class Runner:
                 trivial = wanted
                 yield _outcome(clip, wanted, [run_here(s, s.labels(clip)) for s in wanted.values()])
                 continue
+            if is_free and (outcome := self._from_cache(clip, wanted)):
+                yield outcome
+                continue
             queue.append(waiting := self._look_up(clip, wanted, ready))
             if waiting.missing:
                 self._enqueue(waiting, pace := self._executor.pace(waiting.missing))
@@ -120,6 +125,19 @@ class Runner:
         self._submit()
         while queue:
             yield self._finish(queue.popleft())
+
+    def _from_cache(self, clip: Clip, wanted: Mapping[str, Step]) -> Outcome | None:
+        """Return the outcome of a clip whose every result is cached, and is no error."""
+        results, keys = {}, {}
+        for name, step in wanted.items():
+            try:
+                stored = step.cached and self.cache.get(step.name, key := self.keys.of(step, clip))
+            except (ClipError, OSError):
+                return None
+            if not (stored and isinstance(result := values.unpack(stored), dict)):
+                return None
+            results[name], keys[step] = result, key
+        return Outcome(clip, results, [], keys, keys=keys)
 
     def _look_up(self, clip: Clip, wanted: Mapping[str, Step], ready: Result | None) -> _Waiting:
         waiting = _Waiting(clip, wanted)

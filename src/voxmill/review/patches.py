@@ -33,8 +33,10 @@ class Plan:
         self, clips: Mapping[int, Clip], lines: Iterable[Correction], rules: CorrectionRules
     ) -> None:
         """Fit corrections to rows of one recording, and add the result to the plan."""
-        fitting = Fitting(clips, list(dict.fromkeys(lines)), rules)
         self.rows += clips
+        if not (distinct := list(dict.fromkeys(lines))):
+            return
+        fitting = Fitting(clips, distinct, rules)
         self.patches += _patches_of(fitting)
         self.pieces.update(fitting.pieces)
         self.stale.update(fitting.stale)

@@ -52,7 +52,7 @@ class Fitting:
         """The ids of the clips that are dropped in place of a clip whose cuts have moved."""
         self._clips, self._rules, self._timeline = dict(clips), rules, Timeline(clips)
         self._matches: list[Match] = []
-        self._by_time = Intervals[int]()
+        self._by_time: Intervals[int] = Intervals()
         self._unmoved: dict[int, int] = {}
         """Both index `_matches`. This one is by row, for exact corrections that move nothing."""
         self._by_row: defaultdict[int, list[Match]] = defaultdict(list)

@@ -112,7 +112,8 @@ class Placing:
         self._no_audio = {line.id: array("q") for line in lines if not line.audio}
         # A variance set opens no audio for a .ds file with all curves, and an acoustic set does.
         self._labelled = {line.id: array("q") for line in lines if line.labels and not line.end}
-        self._survey(lines)
+        if lines:
+            self._survey(lines)
         self._found: dict[int, tuple[array[int], list[Correction]]] = {}
         for line in lines:
             if isinstance(rows := self._rows_of(line), str):

@@ -26,7 +26,7 @@ class Intervals(Generic[_Value]):
 
     def __init__(self) -> None:
         # Filed by the power of two above their length, which says how early an overlap can start.
-        self._by_length = defaultdict[float, list[tuple[float, float, _Value]]](list)
+        self._by_length: dict[float, list[tuple[float, float, _Value]]] = defaultdict(list)
 
     def add(self, span: Interval, value: _Value) -> None:
         length = max(span[1] - span[0], 1.0 / 64)
