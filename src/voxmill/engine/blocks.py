@@ -55,6 +55,7 @@ class Blocks:
     """Gives the outcomes that its runner would."""
 
     def __init__(self, runner: Runner) -> None:
+        self.writes_records = True
         self._runner, self._cache, self._keys = runner, runner.cache, runner.keys
         self._recipe = lru_cache(4096)(self._make_recipe)
         self._shard_of_digest = lru_cache(1)(  # The clips of a recording come together.
@@ -75,7 +76,9 @@ class Blocks:
                 last, recipe = steps, self._recipe(*steps.values())
             recipes.append(recipe)
         key = _key(clips, recipes)
-        return _Block(clips, wanted, recipes, BlockRecord(self._cache, key) if key else None)
+        record = BlockRecord(self._cache, key) if key else None
+        is_of_use = record and (self.writes_records or record.found is not None)
+        return _Block(clips, wanted, recipes, record if is_of_use else None)
 
     def _recall(self, blocks: Iterable[_Block]) -> Iterator[Outcome]:
         for block in blocks:

@@ -79,6 +79,10 @@ class Passes:
         for outcome in self.run(corpus, lambda _: wanted, title):
             yield outcome.results.get("result"), outcome.faults
 
+    def write_no_records(self) -> None:
+        """Spare this run the tenth that it costs to make the next one quicker."""
+        self._blocks.writes_records = False
+
     def is_cached(self, step: Step, clip: Clip) -> bool:
         return self._runner.is_cached(step, clip)
 

@@ -102,6 +102,7 @@ class Run:
 
     def review(self) -> Corpus:
         """Return the clips as corrections meet them. `context` is left with their verdicts."""
+        self.context.passes.write_no_records()  # Somebody is waiting for the page.
         clips = run_stages([*self.plan.read, *self.plan.reshape], self._read(), self.context)
         run_stages([*self.plan.admit, *self.plan.screen], clips, self.context)
         return clips

@@ -4,6 +4,7 @@ import math
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from typing import Self
 
 import numpy as np
@@ -274,8 +275,14 @@ class Editor:
             before = set(map(_state, draft.pieces_of(plan.rows)))
             self._revisions.undo_or_redo(plan, step, direction)
             self._count(f"the {direction} of {step.name}")
-            altered = [each for each in draft.pieces_of(plan.rows) if _state(each) not in before]
-            return [row_of(draft, p) for p in sorted(altered[:_MOST_RETURNED], key=draft.times)]
+            altered = (
+                (piece, source)
+                for source, pieces in draft.all_pieces(plan.rows)
+                for piece in pieces
+                if _state(piece) not in before
+            )
+            first = sorted(islice(altered, _MOST_RETURNED), key=lambda pair: draft.times(pair[0]))
+            return [row_of(draft, *pair) for pair in first]
 
     def _count(self, name: str) -> None:
         self.changes, self.last_change = self.changes + 1, name

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from voxmill.corpus.clip import Clip
 from voxmill.formats.corrections import Correction
 from voxmill.reshape.corrections.clip_edits import CorrectionRules
-from voxmill.reshape.corrections.fitting import Fitting
+from voxmill.reshape.corrections.fitting import Fitting, plainly_dropped
 from voxmill.reshape.corrections.pieces import Piece
 from voxmill.reshape.corrections.whole_speakers import WholeSpeakers
 
@@ -36,6 +36,12 @@ class Plan:
         self.rows += clips
         if not (distinct := list(dict.fromkeys(lines))):
             return
+        if len(clips) == len(distinct) == 1:
+            [(row, clip)], [line] = clips.items(), distinct
+            if piece := plainly_dropped(row, clip, line):
+                self.patches.append(Patch((row,), (line,)))
+                self.pieces[row] = [piece]
+                return
         fitting = Fitting(clips, distinct, rules)
         self.patches += _patches_of(fitting)
         self.pieces.update(fitting.pieces)

@@ -17,6 +17,7 @@ CLIPPED = "clipped"
 """The code whose places this step finds, since `Quality` keeps only their share."""
 PITCH_STEP = 0.01
 _RATE, _BIT_RATE = 24_000, 32_000
+_LOWER_RATES = 16_000, 22_050  # MP3 has them too, so such speech is not resampled.
 _FASTEST = "9"  # Of LAME's search. The bit rate bounds the quality far more.
 _PEAKS, _MOST_CLIPPED = 120, 20
 
@@ -54,24 +55,25 @@ class Preview(Step):
             "clipped": np.reshape(clipped, (-1, 2)),
             "excerpts": np.array(excerpts),
         }
+        heard_rate = rate if rate in _LOWER_RATES and not has_notes else _RATE
         for number, (start, end) in enumerate(excerpts):
             # The level stays, since it may be the fault, unless it is beyond full scale.
             part = samples[round(start * rate) : round(end * rate), None] / max(1, peaks.max())
-            heard = AudioFormat(_RATE).convert(Sound(part, rate)).samples
-            arrays[f"mp3_{number}"] = _encode(heard)
+            heard = AudioFormat(heard_rate).convert(Sound(part, rate)).samples
+            arrays[f"mp3_{number}"] = _encode(heard, heard_rate)
             if has_notes:
                 arrays[f"f0_{number}"] = track_pitch(heard, _RATE, round(PITCH_STEP * _RATE)).f0
         return arrays
 
 
-def _encode(samples: Floats) -> Array:
+def _encode(samples: Floats, rate: int) -> Array:
     import av
 
     frame = av.AudioFrame.from_ndarray(samples[None], format="fltp", layout="mono")
-    frame.sample_rate = _RATE
+    frame.sample_rate = rate
     file = io.BytesIO()
     with av.open(file, "w", format="mp3") as container:
-        stream = container.add_stream("mp3", _RATE, {"compression_level": _FASTEST})
+        stream = container.add_stream("mp3", rate, {"compression_level": _FASTEST})
         assert isinstance(stream, av.AudioStream)
         stream.layout, stream.bit_rate = "mono", _BIT_RATE
         container.mux([*stream.encode(frame), *stream.encode(None)])

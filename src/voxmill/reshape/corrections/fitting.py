@@ -255,6 +255,16 @@ class Fitting:
         return None if taken else "No clip covers its span now."
 
 
+def plainly_dropped(row: int, clip: Clip, line: Correction) -> Piece | None:
+    """Return what `Fitting` makes of a lone clip and line, if the line only drops that very clip.
+
+    To drop a filter's matches fits thousands of these, and `Fitting` takes five times as long.
+    """
+    is_exact = milliseconds((line.start, line.end)) == milliseconds(stretch_of(clip))
+    is_plain = line.drop and is_exact and not (line.was or line.part)
+    return Piece(row, "", relabelled(clip, line), line) if is_plain else None
+
+
 def _has_words(clip: Clip) -> bool:
     return bool(clip.texts or clip.phonemes)
 
