@@ -103,7 +103,7 @@ def run_jobs(jobs: Sequence[Job]) -> list[Results]:
     clips = [_Working(job) for job in jobs]
     for step in sorted(dict.fromkeys(step for job in jobs for step in job.labels), key=_depth):
         ready = {clip: inputs for clip in clips if (inputs := clip.inputs(step))}
-        for clip, result in zip(ready, _compute(step, list(ready.values())), strict=True):
+        for clip, result in zip(ready, _compute(step, ready), strict=True):
             clip.results[step] = result
     return [job.worth_keeping(clip.results) for job, clip in zip(jobs, clips, strict=True)]
 
@@ -142,19 +142,19 @@ def _depth(step: Step) -> int:
     return 1 + max(map(_depth, dependencies(step).values()), default=0)
 
 
-def _compute(step: Step, batch: list[Inputs]) -> Sequence[Result]:
+def _compute(step: Step, batch: Mapping["_Working", Inputs]) -> Sequence[Result]:
     if not batch:
         return []
     try:
         return [
             result if isinstance(result, ClipError) else _as_arrays(step, result)
-            for result in step.compute_batch(batch)
+            for result in step.compute_batch(list(batch.values()))
         ]
     except SetupError:
         raise
     except Exception as error:
-        if len(batch) > 1:
-            return [_compute(step, [inputs])[0] for inputs in batch]
+        if len(batch) > 1:  # With fresh inputs, as the first try may have used up their blocks.
+            return [_compute(step, {clip: clip.inputs(step) or batch[clip]})[0] for clip in batch]
         return [_step_failure(step, error)]
 
 
