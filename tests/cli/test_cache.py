@@ -139,6 +139,23 @@ def test_a_file_that_will_not_go_is_named_and_left(tmp_path, command, monkeypatc
     assert held(opened(tmp_path), range(2)) == [0, 1]
 
 
+@pytest.mark.parametrize("suffix", [files.INDEX, files.SHARD])
+def test_a_file_that_cannot_be_opened_is_not_pruned_as_damaged(tmp_path, monkeypatch, suffix):
+    fill(tmp_path, [0])
+    before, real = contents(tmp_path), Path.open
+
+    def refuse(path, *arguments, **options):
+        if path.suffix == suffix:
+            raise PermissionError(13, "In use")
+        return real(path, *arguments, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "open", refuse)
+        (pruning := Pruning(tmp_path)).run(None, None)
+    assert not pruning.removed
+    assert contents(tmp_path) == before
+
+
 def test_a_running_job_follows_its_values_through_compactions(tmp_path, command):
     fill(tmp_path, [0]), fill(tmp_path, [1])
     with opened(tmp_path) as job:

@@ -69,12 +69,19 @@ def check_shards(folder: Path) -> Iterator[Finding]:
 
 def check_indexes(folder: Path) -> Iterator[Finding]:
     for path in files.stats(folder / files.INDEX_FOLDER, files.INDEX):
-        damage = None
         try:
-            open_index(path).check()
-        except DamagedIndexError:
-            damage = "the index fails its checksum"
+            is_intact = is_intact_index(path)
         except OSError as error:
-            damage = f"it cannot be read ({error.strerror})"
-        if path.exists():  # Or a running job has merged it away.
-            yield Finding(path, damage)
+            if not files.has_vanished(error) and path.exists():  # Or a job has merged it away.
+                yield Finding(path, f"it cannot be read ({error.strerror})")
+        else:
+            yield Finding(path, None if is_intact else "the index fails its checksum")
+
+
+def is_intact_index(path: Path) -> bool:
+    """Say whether an index passes its checksum. Raise OSError if it cannot be read."""
+    try:
+        open_index(path).check()
+    except DamagedIndexError:
+        return False
+    return True

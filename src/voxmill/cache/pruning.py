@@ -66,9 +66,10 @@ class Pruning:
             total -= indexed  # Even if it is stuck: newer results should not pay for that.
 
     def _repair(self, store: Path) -> None:
-        for path, damage in contents.check_indexes(store):
-            if damage:
-                self._remove(path, 0, "damaged")
+        for path in files.stats(store / files.INDEX_FOLDER, files.INDEX):
+            with suppress(OSError):  # It is another user's, or is being replaced: not damage.
+                if not contents.is_intact_index(path):
+                    self._remove(path, 0, "damaged")
         stats: dict[Path, os.stat_result] = {}
         damaged = set()
         for path, stat in files.stats(store, files.SHARD).items():
