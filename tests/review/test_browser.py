@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import pytest
 import soundfile
 from msgspec.structs import replace
+from werkzeug import Response
 
 import voxmill
 from browsers import MARKUP, compose, press_while_composing
@@ -143,9 +144,9 @@ def test_no_words_are_lost_when_a_clip_changes_under_the_typing(review, tmp_path
     page, rows = review.page, review.texts()
     review.arrive("c0")
 
-    held = review.hold("**/changes", "m")
+    held = review.hold("changes", "m")
     review.press("Enter ! Enter")
-    held.continue_()
+    held.answer()
     expect(page.get_by_role("alert")).to_contain_text("its text became 'one two'")
     expect(page.locator("#text")).to_have_value("one!")
     expect(page.locator("#clips li").first).to_contain_text("not saved")
@@ -184,9 +185,9 @@ def test_no_key_acts_on_a_clip_other_than_the_one_meant(review, tmp_path):
     expect(review.texts()).to_have_text(["A B", "three"])
 
     page.locator("#filter").evaluate("field => { field.value = 'three' }")
-    held = review.hold("**/clips?query=three*", "/ Enter")
+    held = review.hold("clips", "/ Enter")
     review.press("d")
-    held.continue_()
+    held.answer()
     review.save("", "drop of b")
 
 
@@ -208,18 +209,18 @@ def test_typing_on_while_a_save_is_refused_runs_no_shortcut(review, dialogue):
     page = review.page
     review.arrive("c0")
     review.save("Enter ! Enter", "text of c0")
-    held = review.hold("**/changes", "Enter ? Enter")
+    held = review.hold("changes", "Enter ? Enter")
     page.keyboard.type(" mud")  # Play, merge, undo and drop.
-    held.fulfill(status=400, body="The disk is full.")
+    held.answer(Response("The disk is full.", 400))
     expect(page.get_by_role("alert")).to_contain_text("The disk is full")
     expect(page.locator("#text")).to_have_value("one!? mud")
     page.keyboard.type("dy")
     expect(page.locator("#text")).to_have_value("one!? muddy")
 
     # After a save that succeeds, the keys that were held back are shortcuts.
-    held = review.hold("**/changes", "Enter")
+    held = review.hold("changes", "Enter")
     review.press("j Enter s Enter j")
-    held.continue_()
+    held.answer()
     review.arrive("c2")
     expect(review.texts()).to_have_text(["one!? muddy", "twos", "three"])
     review.save("u", "undo of the text of c1")

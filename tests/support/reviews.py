@@ -1,6 +1,7 @@
 """Drives the review's page, as the real command serves it or as a thread of the test does."""
 
 import os
+import queue
 import subprocess
 import sys
 import threading
@@ -18,10 +19,23 @@ expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not in
 expect.set_options(timeout=30_000)
 
 
+class HeldRequest:
+    def __init__(self):
+        self.arrived, self._answers = threading.Event(), queue.SimpleQueue()
+
+    def wait(self):
+        self.arrived.set()
+        return self._answers.get()
+
+    def answer(self, response=None):
+        """Let the server answer, or send `response` in its place."""
+        self._answers.put(response)
+
+
 class Review:
     def __init__(self, browser, folder):
         self.folder, self.page, self.server = folder, browser.new_page(), None
-        self.complaints, self._stack = [], ExitStack()
+        self.complaints, self._stack, self._awaited = [], ExitStack(), {}
         self.page.on("pageerror", lambda error: self.complaints.append(error))
         self.page.on("console", lambda message: self.complaints.append(message.text))
 
@@ -32,7 +46,13 @@ class Review:
         editor = enter(open_editor([self.folder / source], file, options))
         server = make_server("127.0.0.1", 0, None, threaded=True)
         access = Access(server.port)
-        server.app = make_app(editor, enter(closing(Excerpts())), file, access)
+        app = make_app(editor, enter(closing(Excerpts())), file, access)
+
+        def respond(environ, start_response):
+            held = self._awaited.pop(environ["PATH_INFO"].rpartition("/")[2], None)
+            return ((held and held.wait()) or app)(environ, start_response)
+
+        server.app = respond
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         self._stack.callback(server.shutdown)
         self.page.goto(access.address)
@@ -62,15 +82,16 @@ class Review:
         for key in keys.split():
             self.page.keyboard.press(key)
 
-    def hold(self, url, keys):
-        """Press keys, and return the request that they make, which waits until it is continued."""
-        held = []
-        self.page.route(url, lambda route: held.append(route), times=1)
-        with self.page.expect_request(url):
-            self.press(keys)
-        while not held:  # The route is called just after the event, during any later call.
-            self.page.title()
-        return held[0]
+    def hold(self, path, keys):
+        """Press keys, and return the request that they make, which waits until it is let go.
+
+        The server holds it: a request can slip past a route that the browser has just been given.
+        """
+        self._awaited[path] = held = HeldRequest()
+        self._stack.callback(held.answer)
+        self.press(keys)
+        assert held.arrived.wait(30), f"{keys} asked nothing of {path}"
+        return held
 
     def click(self, name, within=None):
         (within or self.page).get_by_role("button", name=name, exact=True).click()
