@@ -1,10 +1,11 @@
 """Compares Whisper's shortcuts on a CPU with whole windows in float32: time, errors and texts.
 
-The clips are all the speech that has a transcript, and one of music. The language is detected.
+The clips are all the speech that has a transcript, and one of music, or else those in `--clips`,
+each of at most 30 s and with a .lab beside it. The language is detected.
 `--kept` stores the whole windows' results. A later run computes only their first batch, for its
 time. `--floats` also measures merged padding without int8.
 
-python benchmarks/transcribe_cpu.py [--asr NAME] [--kept FILE] [--floats]
+python benchmarks/transcribe_cpu.py [--asr NAME] [--clips DIR] [--kept FILE] [--floats]
 """
 
 import argparse
@@ -27,12 +28,17 @@ from voxmill.steps.whisper import DEFAULT_ASR
 BATCH = 4  # About the 30 s that a worker gets at a time.
 
 
-def labelled():
-    """Yield each clip's name, span and transcript."""
-    for label in sorted(SHARED.glob("data/speech/*/*.lab")):
-        if label.parent.name != "mfa":  # The TextGrid has the same speech, cut into clips.
-            [audio] = set(label.parent.glob(f"{label.stem}.*")) - {label}
-            yield label.stem, Span.of(audio), label.read_text(encoding="utf-8")
+def labelled(folder):
+    """Yield the name, span and transcript of each clip in a folder."""
+    for label in sorted(folder.rglob("*.lab")):
+        [audio] = set(label.parent.glob(f"{label.stem}.*")) - {label}
+        yield label.stem, Span.of(audio), label.read_text(encoding="utf-8")
+
+
+def shared_clips():
+    for folder in sorted((SHARED / "data/speech").iterdir()):
+        if folder.name != "mfa":  # The TextGrid has the same speech, cut into clips.
+            yield from labelled(folder)
     talk = SHARED / "data/textgrid/two_speakers.flac"
     for tier in textgrid.openTextgrid(str(talk.with_suffix(".TextGrid")), False).tiers:
         for start, end, text in tier.entries:
@@ -71,7 +77,8 @@ def report(way, results, seconds, baseline, truths):
 
 
 def main(args):
-    clips, files = list(labelled()), WhisperFiles.of(args.asr)
+    clips = list(labelled(args.clips) if args.clips else shared_clips())
+    files = WhisperFiles.of(args.asr)
     truths = {name: text for name, _, text in clips}
     requests = {n: Request(AudioFormat(RATE).convert(decode(s)).samples, "") for n, s, _ in clips}
     floats = Whisper(files, torch.float32, allows_int8=False)
@@ -92,6 +99,7 @@ def main(args):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--asr", default=DEFAULT_ASR)
+    parser.add_argument("--clips", type=Path)
     parser.add_argument("--kept", type=Path)
     parser.add_argument("--floats", action="store_true")
     torch.set_num_threads(1)
