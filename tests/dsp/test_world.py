@@ -15,6 +15,7 @@ from voxmill.dsp.world.noise import world_noise
 from voxmill.dsp.world.pulses import place_pulses
 from voxmill.dsp.world.separation import separate
 from voxmill.dsp.world.smoothing import boxes, convolve
+from voxmill.dsp.world.spectra import Windower
 from voxmill.engine.jobs import Job, run_jobs
 from voxmill.steps.levels import Separation
 from voxmill.steps.pitch import Pitch
@@ -49,6 +50,14 @@ def test_moving_average_integrates_a_staircase(width):
     area = np.interp(bins + width / 2, edges, totals) - np.interp(bins - width / 2, edges, totals)
     found = convolve(row[None].astype(np.float32), boxes(np.array([width])))
     np.testing.assert_allclose(found[0], area / width, atol=1e-5)
+
+
+@given(st.integers(1, 50), st.integers(-20, 20), st.booleans())
+def test_a_piece_beyond_an_end_holds_that_ends_sample(size, offset, is_last):
+    signal, centre = np.arange(size, dtype="f4") ** 2, offset + is_last * (size - 1)
+    piece = signal[np.arange(centre - 19, centre + 20).clip(0, size - 1)]
+    (found,) = Windower(signal, 20).cut(np.array([centre]), np.ones((1, 39), "f4"))
+    np.testing.assert_allclose(found, piece - piece.mean(), atol=1e-3)
 
 
 @given(st.integers(2, 200), st.integers(0, 70))
@@ -144,6 +153,26 @@ def test_transposed_singing_agrees_with_pyworld(shared, tmp_path, speed):
         soundfile.write(tmp_path / file.name, samples, 44100, "FLOAT")
         spans.append(Span.of(tmp_path / file.name))
     assert_engines_agree(spans, 44100, 512, 2048)
+
+
+@pytest.mark.usefixtures("pyworld")
+def test_singing_that_is_cut_in_mid_vowel_agrees_with_pyworld_to_its_ends(shared):
+    files = sorted((shared / "data" / "singing" / "wavs").iterdir())
+    # The last frame lies from one sample to most of a hop before the end.
+    spans = [
+        Span.of(file, start=2, duration=(512 * 40 + 1 + 50 * number) / 44100)
+        for number, file in enumerate(files)
+    ]
+    pitch = Pitch("parselmouth", 44100, 512, 65, 1100)
+    engines = [Separation(pitch, None, e, 44100, 512, 2048, 2048) for e in ("voxmill", "pyworld")]
+    results = run_jobs([Job(span, dict.fromkeys([pitch, *engines]), {}) for span in spans])
+    assert sum(result[pitch]["f0"][[0, -2]].all() for result in results) >= 3
+    for part, limit in ("harmonic", 0.1), ("noise", 0.5):
+        ours, theirs = (
+            decibels(np.array([result[engine][part][[0, 1, -2, -1]] for result in results]))
+            for engine in engines
+        )
+        assert abs(ours - theirs).max() < limit
 
 
 def assert_engines_agree(spans, rate, hop, size):

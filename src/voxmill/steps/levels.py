@@ -38,7 +38,7 @@ class Separation(Step):
     """Splits audio with WORLD. Gives the RMS of `harmonic`, `fundamental`, `noise`: `[frames]`."""
 
     name = "separation"
-    version = 3
+    version = 4
 
     pitch: Step
     pitch_frames: int | None

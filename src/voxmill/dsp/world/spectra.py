@@ -9,16 +9,19 @@ UNVOICED_F0 = 500.0
 
 
 class Windower:
-    """Cuts pieces a few pitch periods long out of one signal."""
+    """Cuts pieces a few pitch periods long out of one signal, which is held at both ends.
+
+    A piece extends `reach` from its centre at most, and a centre lies as far outside at most.
+    """
 
     def __init__(self, signal: Floats, reach: int) -> None:
         self._reach = reach
-        self._around = sliding_window_view(np.pad(signal, reach, mode="edge"), 2 * reach)
+        self._around = sliding_window_view(np.pad(signal, 2 * reach, mode="edge"), 2 * reach)
 
     def cut(self, centres: Ints, window: Floats) -> Floats:
         """Return a windowed row for each centre, `[centres, width]`, less its weighted mean."""
-        half = window.shape[1] // 2
-        rows: Floats = self._around[centres, self._reach - half : self._reach + half + 1]
+        half, reach = window.shape[1] // 2, self._reach
+        rows: Floats = self._around[centres + reach, reach - half : reach + half + 1]
         rows -= (np.vecdot(rows, window) / window.sum(axis=1))[:, None]
         rows *= window
         return rows
