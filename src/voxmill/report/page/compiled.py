@@ -12,6 +12,7 @@ from pathlib import Path
 import jinja2
 from jinja2.bccache import Bucket
 
+from voxmill.cache.files import publishing
 from voxmill.hashing import digest
 
 
@@ -28,5 +29,7 @@ class CompiledTemplates(jinja2.FileSystemBytecodeCache):
 
     def dump_bytecode(self, bucket: Bucket) -> None:
         if not sys.dont_write_bytecode:
-            with suppress(OSError):
-                super().dump_bytecode(bucket)
+            # Jinja's own uses `tempfile`, which on Windows retries a forbidden folder for hours.
+            path = Path(self.directory, self.pattern % bucket.key)
+            with suppress(OSError), publishing(path) as file:
+                bucket.write_bytecode(file)
