@@ -4,12 +4,14 @@ import contextlib
 import io
 import re
 import shlex
-from dataclasses import dataclass, field
-from datetime import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime
+from decimal import Decimal
 from enum import Enum
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import pytest
 from click.testing import CliRunner
@@ -139,6 +141,10 @@ class TypedOptions:
     since: datetime | None = None
     maybe: bool | None = None
     fast: bool = True
+    until: date | None = None
+    price: Decimal | None = None
+    anything: Any = None
+    tags: Sequence[str] = ()
 
 
 def test_a_flag_of_any_usual_type_reaches_the_options(monkeypatch):
@@ -148,9 +154,12 @@ def test_a_flag_of_any_usual_type_reaches_the_options(monkeypatch):
     found = []
     monkeypatch.setattr(prepare, "run", lambda *call: found.append(call[4]))
     words = "--colour blue --rate 24000 --band 1 2.5 --ranks 3 --ranks 4 --since 2020-01-02"
-    for flags in ("", f"{words} --no-maybe --no-fast"):
+    others = "--until 2021-03-04 --price 1.10 --anything x --tags a --tags b"
+    for flags in ("", f"{words} --no-maybe --no-fast {others}"):
         CliRunner().invoke(app, f"prepare typed a --out b --quiet {flags}", catch_exceptions=False)
     given = TypedOptions(Colour.BLUE, 24000, (1, 2.5), (3, 4), datetime(2020, 1, 2), False, False)
+    given = replace(given, until=date(2021, 3, 4), price=Decimal("1.10"), anything="x")
+    given = replace(given, tags=["a", "b"])
     assert [pop_options(TypedOptions, each) for each in found] == [TypedOptions(), given]
 
 

@@ -1,6 +1,6 @@
 """Makes a command's flags from dataclasses of options, and collects the options of a call."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import MISSING, Field, dataclass, fields
 from datetime import datetime
 from pathlib import Path
@@ -19,6 +19,9 @@ from voxmill.pipeline.undecodable import names_explained
 from voxmill.storage.urls import refuse_url
 
 _VALUE_NAMES = {"dir": "DIR", "seconds": "SECONDS", int: "N", float: "NUMBER", Path: "PATH"}
+_REPEATABLE = list, set, frozenset, Sequence
+_CONVERTERS: dict[Any, Any] = {kind: kind for kind in (int, float, bool, Path)}
+_CONVERTERS |= {datetime: click.DateTime(), bytes: str.encode}
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,9 @@ def flag(
         text = f"{text.rstrip('.')} [default: {shown}]."
     if (kind := _without_none(kind)) is bool:
         return Flag(names, panel, help=text.strip(), is_flag=True)
-    if is_repeatable := get_origin(kind) in (list, set, frozenset) or ... in get_args(kind):
+    if is_repeatable := get_origin(kind) in _REPEATABLE or ... in get_args(
+        kind
+    ):
         kind = get_args(kind)[0]
     return Flag(
         names,
@@ -96,12 +101,12 @@ def _choices(kind: Any) -> list[Any]:
 
 
 def _value_type(kind: Any) -> Any:
-    """Return what click converts a flag's words with."""
+    """Return what click converts a flag's words with. `pop_options` converts any other type."""
     if get_origin(kind) is tuple:
         return tuple(map(_value_type, get_args(kind)))
     if choices := _choices(kind):
         return click.Choice(choices)
-    return click.DateTime() if kind is datetime else kind
+    return _CONVERTERS.get(kind, str)
 
 
 def _value_name(name: str, kind: Any) -> str:
