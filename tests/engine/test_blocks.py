@@ -20,10 +20,13 @@ from voxmill.cache import contents
 from voxmill.cache.pruning import Pruning
 from voxmill.cache.store import Cache
 from voxmill.corpus.blocks import in_blocks
+from voxmill.corpus.clip import Cue
+from voxmill.engine.blocks import Blocks
 from voxmill.engine.counting import CountingExecutor
 from voxmill.engine.jobs import run_jobs
 from voxmill.engine.passes import Passes, no_progress
 from voxmill.engine.runner import Runner
+from voxmill.hashing import digest
 
 CLIPS, RATE, LONG_AGO = 40, 8000, (10**9, 10**9)
 
@@ -200,6 +203,40 @@ def test_reading_a_record_keeps_the_results_behind_it_from_being_pruned(tmp_path
     Pruning(work.cache).run(3600, None)
     assert contents.usage_by_kind(work.cache) == before
     assert not any(damage for _, damage in contents.verify(work.cache))
+
+
+def test_records_do_not_pile_up_over_prunes_that_join_shards(tmp_path):
+    work = Work(tmp_path)
+    for turn in range(3):
+        work.run(work.cache)
+        assert contents.usage_by_kind(work.cache)["blocks"].entries == 1
+        with Cache(work.cache, lambda *_: None) as store:
+            store.put("Level", digest(turn), b"another run's")
+        (pruning := Pruning(work.cache)).run(30 * 86400, None)
+        assert pruning.removed["outdated"] == 1
+
+
+def test_labels_that_cannot_be_read_cost_only_their_clip(tmp_path, monkeypatch):
+    def labels(self, clip):
+        if clip.id == "7":
+            raise FileNotFoundError(2, "No such file")
+        return clip.text
+
+    monkeypatch.setattr(Letters, "labels", labels)
+    outcomes, _, _ = Work(tmp_path).run(tmp_path / "cache")
+    assert [clip.id for clip, _, faults in outcomes if faults] == ["7"]
+
+
+def test_a_recording_that_wants_no_step_does_not_end_the_workers_stream(tmp_path, monkeypatch):
+    streams, run = [], Runner.run
+    monkeypatch.setattr(Runner, "run", lambda *call: streams.append(call) or run(*call))
+    clips = [Clip(id=str(n), texts=("a",), cues=(Cue(0, 1, "a", ""),)) for n in range(6)]
+    with Cache(tmp_path, lambda *_: None) as store:
+        outcomes = Blocks(Runner(store, Here())).run(
+            clips, lambda clip: {"letters": Letters()} if int(clip.id) % 2 else {}
+        )
+        assert [len(outcome.results) for outcome in outcomes] == [0, 1] * 3
+    assert len(streams) == 1
 
 
 def test_an_added_clip_changes_one_block():

@@ -22,7 +22,7 @@ Row: TypeAlias = Sequence[dict[str, Array]]
 """One clip's results."""
 _Layout: TypeAlias = tuple[tuple[str, str, tuple[int, ...]], ...]  # Names, types and shapes.
 
-_KIND = "blocks"
+BLOCKS = "blocks"
 _form = attrgetter("dtype", "shape")
 
 
@@ -67,7 +67,7 @@ class BlockRecord:
         self._cache, self._key = cache, key
         self._shards: set[Shard] = set()
         self._added: dict[tuple[object, ...], _Added] = {}
-        while stored := cache.get(_KIND, self._key):
+        while stored := cache.get(BLOCKS, self._key):
             record = msgspec.msgpack.decode(stored, type=_Record)
             if all(cache.use_shard(*shard) for shard in record.shards):
                 self.found = dict(chain.from_iterable(map(_Group.unpack, record.groups)))
@@ -90,7 +90,7 @@ class BlockRecord:
             for layouts, rows, contents in self._added.values()
         ]
         record = _Record(sorted(self._shards), groups)
-        self._cache.put(_KIND, self._key, msgspec.msgpack.encode(record))
+        self._cache.put(BLOCKS, self._key, msgspec.msgpack.encode(record))
 
 
 def _layout_of(result: dict[str, Array]) -> _Layout:

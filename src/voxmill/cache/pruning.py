@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from voxmill.cache import contents, copies, files, shards
+from voxmill.cache.block_records import BLOCKS
 from voxmill.cache.catalogue import Catalogue
 from voxmill.cache.compaction import Compaction
 from voxmill.cache.index import size_of
@@ -23,13 +24,14 @@ class Pruning:
     cache: Path
     dry_run: bool = False
     removed: Counter[str] = field(default_factory=Counter)
-    """The number of files removed, by reason: old, over-size, damaged, abandoned or compacted."""
+    """The number of files removed, by a reason such as old, over-size or compacted."""
     removed_bytes: Counter[str] = field(default_factory=Counter)
     written: int = 0
     """The number of shards written to replace compacted and damaged ones."""
     stuck: list[Path] = field(default_factory=list)
     """The files that could not be removed."""
     _dealt_with: set[Path] = field(default_factory=set)
+    _has_taken_used_shards: bool = False
 
     def run(self, older_than: float | None, max_size: int | None) -> None:
         """Apply the age (seconds) and size (bytes) limits, then compact, which blurs ages."""
@@ -41,7 +43,9 @@ class Pruning:
                         self._remove(path, stat.st_size, "abandoned")
         if older_than is not None or max_size is not None:
             self._evict(stores, older_than, max_size)
-        for store in stores:
+        for store in sorted(stores, key=lambda store: store.name == BLOCKS):
+            if store.name == BLOCKS:
+                self._drop_outdated_records(store)
             self._repair(store)
 
     def _evict(self, stores: list[Path], older_than: float | None, max_size: int | None) -> None:
@@ -64,6 +68,16 @@ class Pruning:
                 break
             self._remove(path, size, "old" if is_old else "over-size")
             total -= indexed  # Even if it is stuck: newer results should not pay for that.
+
+    def _drop_outdated_records(self, store: Path) -> None:
+        """Remove the blocks' records if shards that they may name have gone.
+
+        Runs would go on reading a dead record to find its successor, so it would never age.
+        """
+        if self._has_taken_used_shards:
+            for path, stat in files.stats(store, files.SHARD).items():
+                if path not in self._dealt_with:
+                    self._remove(path, stat.st_size, "outdated")
 
     def _repair(self, store: Path) -> None:
         for path in files.stats(store / files.INDEX_FOLDER, files.INDEX):
@@ -106,6 +120,7 @@ class Pruning:
 
     def _remove(self, path: Path, size: int, reason: str) -> None:
         self._dealt_with.add(path)
+        self._has_taken_used_shards |= path.suffix == files.SHARD and reason != "old"
         if self.dry_run or (copies.remove if path.is_dir() else files.remove)(path):
             self.removed[reason] += 1
             self.removed_bytes[reason] += size

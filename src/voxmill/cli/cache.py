@@ -21,6 +21,7 @@ _REASONS = {
     "damaged": "damaged",
     "abandoned": "left unfinished",
     "compacted": "compacted",
+    "outdated": "shortcuts to files that have gone",
 }
 
 

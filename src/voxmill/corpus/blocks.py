@@ -14,8 +14,7 @@ def in_blocks(clips: Iterable[Clip]) -> Iterator[list[Clip]]:
     for clip in clips:
         block.append(clip)
         is_last = not crc32(clip.id.encode("utf-8", "replace")) % _USUAL_CLIPS
-        is_bulky = clip.cues or clip.heard or clip.turns or clip.curves or clip.song
-        if is_last or is_bulky or len(block) == _MOST_CLIPS:
+        if is_last or _is_bulky(clip) or len(block) == _MOST_CLIPS:
             yield block
             block = []
     if block:
@@ -30,8 +29,12 @@ def in_bursts(clips: Iterable[Clip]) -> Iterator[list[Clip]]:
     burst = []
     for clip in clips:
         burst.append(clip)
-        if len(burst) == _BURST or clip.cues or clip.curves or clip.song:  # These are bulky.
+        if len(burst) == _BURST or _is_bulky(clip):
             yield burst
             burst = []
     if burst:
         yield burst
+
+
+def _is_bulky(clip: Clip) -> bool:
+    return bool(clip.cues or clip.heard or clip.turns or clip.curves or clip.song)

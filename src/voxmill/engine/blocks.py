@@ -17,7 +17,6 @@ from voxmill.cache.digests import shard_of_digest
 from voxmill.corpus.blocks import in_blocks
 from voxmill.corpus.clip import Clip
 from voxmill.engine.runner import Outcome, Runner, size_of
-from voxmill.errors import ClipError
 from voxmill.hashing import digest
 from voxmill.steps.base import Step, dependencies
 
@@ -47,8 +46,13 @@ class _Block:
     record: BlockRecord | None
 
     def is_recorded(self) -> bool:
-        """Tell whether the block has a record, or wants nothing that one could hold."""
-        return self.record.found is not None if self.record else not any(self.wanted)
+        """Tell whether the block has a record, or wants nothing that one could hold.
+
+        A short one never counts, since the workers run dry before each block that does.
+        """
+        if self.record:
+            return self.record.found is not None
+        return len(self.clips) >= _FEWEST_CLIPS and not any(self.wanted)
 
 
 class Blocks:
@@ -161,7 +165,7 @@ def _key(clips: list[Clip], recipes: list[_Recipe | None]) -> bytes | None:
             if recipe
             for step in recipe.labelled
         ]
-    except ClipError:  # The runner rejects that clip.
+    except Exception:  # The runner knows which errors reject only that clip.
         return None
     identities = [recipe and recipe.identity for recipe in recipes]
     return digest([clip.audio for clip in clips], identities, labels)

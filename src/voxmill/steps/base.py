@@ -95,6 +95,8 @@ class SharedScalars(Arrays):
 
     def __init__(self, **values: float) -> None:
         super().__init__({name: np.asarray(value) for name, value in values.items()})
+        for array in self.values():
+            array.flags.writeable = False
         self.floats = {name: float(value) for name, value in values.items()}
 
 
