@@ -210,9 +210,9 @@ def test_two_prunes_beside_a_job_lose_nothing(tmp_path, monkeypatch):
 def test_units_as_people_type_them():
     sizes = {"20GB": 20 * 10**9, "1.5 gib": 3 * 2**29, "500m": 5 * 10**8, "7": 7}
     assert {text: parse_size("--x", text) for text in sizes} == sizes
-    ages = {"30d": 30 * DAY, "2 weeks": 14 * DAY, "1.5H": 5400, "90m": 5400, "0": 0}
+    ages = {"30d": 30 * DAY, "2 weeks": 14 * DAY, "1.5H": 5400, "90min": 5400, "0": 0}
     assert {text: parse_age("--x", text) for text in ages} == ages
-    for parse, bad in ((parse_size, "-1GB|20 gigs|"), (parse_age, "30|6M|soon|nan d")):
+    for parse, bad in ((parse_size, "-1GB|20 gigs|"), (parse_age, "30|6M|6m|soon|nan d")):
         for text in bad.split("|"):
             with pytest.raises(UsageError, match=f"--x: '{text}' is not"):
                 parse("--x", text)

@@ -170,3 +170,32 @@ def test_a_second_voice_is_refused(words):
     result = CliRunner().invoke(app, words.split())
     assert result.exit_code == 2
     assert "--voice can be given only once" in result.output
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("prepare manifest a --out b --speaker --slice", "--speaker needs a value"),
+        ("prepare manifest a --out --workers=1", "--out needs a value"),
+        ("check manifest a --replace x --no-quality", "--replace needs a value"),
+        ("check manifest a --tier x --tier --strict", "--tier needs a value"),
+        ("prepare manifest a --out ''", "the path is empty"),
+        ("check manifest ''", "the path is empty"),
+        ("cache prune --cache=", "the path is empty"),
+    ],
+)
+def test_a_value_that_was_left_out_is_refused(words, cause):
+    done = CliRunner().invoke(app, words)
+    assert (done.exit_code, cause in done.stderr) == (2, True)
+
+
+def test_a_value_may_look_like_a_flag(monkeypatch):
+    found = []
+    monkeypatch.setattr(prepare, "run", lambda *call: found.append(call[4]))
+    CliRunner().invoke(app, "prepare manifest a --out b --speaker=--slice --replace -- - --quiet")
+    assert (found[0]["speaker"], found[0]["replace"]) == ("--slice", [("--", "-")])
+
+
+@pytest.mark.parametrize("group", ["prepare", "check", "compat"])
+def test_no_commands_summary_is_cut(group):
+    assert "..." not in panels_of(group)["Commands"]

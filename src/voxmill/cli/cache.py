@@ -6,12 +6,13 @@ from pathlib import Path
 
 import click
 
+from voxmill.cli.panels import to_path
 from voxmill.errors import UsageError
 from voxmill.report.units import counted, parse_age, parse_size, show_size
 
 _folder_option = click.option(
     "--cache",
-    type=Path,
+    type=to_path,
     metavar="DIR",
     help="The cache [default: VOXMILL_CACHE, or your user cache].",
 )

@@ -10,7 +10,7 @@ from typing import Annotated, Any, ClassVar, Literal, Union, get_args, get_origi
 import click
 from click.core import ParameterSource
 
-from voxmill.cli.panels import FIRST_PANEL, Command, Flag, Positional
+from voxmill.cli.panels import FIRST_PANEL, Command, Flag, Positional, to_path
 from voxmill.errors import UsageError
 from voxmill.formats.documents import parse_toml
 from voxmill.formats.text import FileError, read_text
@@ -20,8 +20,8 @@ from voxmill.storage.urls import refuse_url
 
 _VALUE_NAMES = {"dir": "DIR", "seconds": "SECONDS", int: "N", float: "NUMBER", Path: "PATH"}
 _REPEATABLE = list, set, frozenset, Sequence
-_CONVERTERS: dict[Any, Any] = {kind: kind for kind in (int, float, bool, Path)}
-_CONVERTERS |= {datetime: click.DateTime(), bytes: str.encode}
+_CONVERTERS: dict[Any, Any] = {kind: kind for kind in (int, float, bool)}
+_CONVERTERS |= {Path: to_path, datetime: click.DateTime(), bytes: str.encode}
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class CallOptions:
 
 def paths(name: str, value_name: str, text: str, *, many: bool = True) -> Positional:
     """Declare a command's positional paths."""
-    return Positional(name, text, metavar=value_name, type=Path, nargs=-1 if many else 1)
+    return Positional(name, text, metavar=value_name, type=to_path, nargs=-1 if many else 1)
 
 
 def flag(
@@ -57,9 +57,7 @@ def flag(
         text = f"{text.rstrip('.')} [default: {shown}]."
     if (kind := _without_none(kind)) is bool:
         return Flag(names, panel, help=text.strip(), is_flag=True)
-    if is_repeatable := get_origin(kind) in _REPEATABLE or ... in get_args(
-        kind
-    ):
+    if is_repeatable := get_origin(kind) in _REPEATABLE or ... in get_args(kind):
         kind = get_args(kind)[0]
     return Flag(
         names,

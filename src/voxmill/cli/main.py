@@ -23,6 +23,12 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> Any:
         return _module_of(self).command(cmd_name)
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """List each command's whole summary, where click would cut it at the line's end."""
+        commands = {name: self.get_command(ctx, name) for name in self.list_commands(ctx)}
+        with formatter.section("Commands"):
+            formatter.write_dl([(n, each.get_short_help_str(200)) for n, each in commands.items()])
+
 
 class _LazyCommand(click.Command):
     """Appears in the list of commands, and imports the real one only when it is called."""

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections import Counter, defaultdict
+from pathlib import Path
 from typing import Any
 
 import click
@@ -17,6 +18,13 @@ _ONLY_ONE = {
     "--recipe": "Join the files.",
     "--audio-dir": "Name a folder above them all.",
 }
+
+
+def to_path(word: str) -> Path:
+    """Convert a word to a path. An empty one, as from an unset variable, would mean this folder."""
+    if not word:
+        raise ValueError("the path is empty. For the current folder, write a dot.")
+    return Path(word)
 
 
 class Flag(click.Option):
@@ -44,7 +52,14 @@ class Command(click.Command):
     """Groups its flags by their `panel`, and shows its `epilog` as an example."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        given = self.make_parser(ctx).parse_args(list(args))[2]
+        values, _, given = self.make_parser(ctx).parse_args(list(args))
+        names = {name for flag in self.get_params(ctx) for name in flag.opts + flag.secondary_opts}
+        for flag in given:
+            for word in _words(values.get(flag.name)) if isinstance(flag, click.Option) else ():
+                # Or a value that was left out would cost the next flag too.
+                is_flag = word.startswith("--") and word.partition("=")[0] in names
+                if is_flag and word in args:
+                    ctx.fail(f"{flag.opts[0]} needs a value, and {word} is the next flag.")
         for flag, count in Counter(given).items():
             if count > 1 and (advice := _ONLY_ONE.get(flag.opts[0])):
                 ctx.fail(f"{flag.opts[0]} can be given only once. {advice}")
@@ -63,6 +78,13 @@ class Command(click.Command):
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         formatter.write(f"\nExample:\n  {self.epilog}\n")  # One line, so that it can be pasted.
+
+
+def _words(value: object) -> list[str]:
+    """List the words in what the parser has collected for one flag."""
+    if isinstance(value, list | tuple):
+        return [word for each in value for word in _words(each)]
+    return [value] if isinstance(value, str) else []
 
 
 def _row(flag: Any, width: int) -> str:

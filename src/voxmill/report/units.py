@@ -13,7 +13,7 @@ _SECONDS = {
     name: seconds
     for names, seconds in (
         ("s sec secs second seconds", 1),
-        ("m min mins minute minutes", 60),
+        ("min mins minute minutes", 60),
         ("h hr hrs hour hours", 3600),
         ("d day days", 86400),
         ("w wk week weeks", 7 * 86400),
@@ -37,8 +37,8 @@ def parse_age(flag: str, text: str) -> float:
     match = _AMOUNT.fullmatch(text)
     if match and not match[2] and not float(match[1]):
         return 0
-    # "6M" is months to some, and to take it for minutes would empty their cache.
-    if not match or match[2] == "M" or match[2].lower() not in _SECONDS:
+    # "6m" is no age: it is months to some, and to take it for minutes would empty their cache.
+    if not match or match[2].lower() not in _SECONDS:
         raise UsageError(f"{flag}: {text!r} is not an age. Write one like 90min, 12h, 30d or 6mo.")
     return float(match[1]) * _SECONDS[match[2].lower()]
 
