@@ -1,6 +1,8 @@
 import shutil
 
+import numpy as np
 import pytest
+import soundfile
 
 import voxmill
 from songs import Song, codes
@@ -63,6 +65,22 @@ def rows(shared, tmp_path):
 def test_rows_get_each_fault_once(rows, target):
     warned = about_clips(voxmill.check(target, rows.raw).warnings)
     assert warned == [*[("haru_02", "off-pitch")] * 2, ("haru_03", "pause-over-singing")]
+
+
+@pytest.mark.parametrize(("note", "hertz", "limit"), [("G6", 1568, "f0_max"), ("A1", 55, "f0_min")])
+def test_a_true_note_beyond_the_tracker_blames_the_range(rows, note, hertz, limit):
+    time = np.arange(44100) / 44100
+    sung = [sum(np.sin(2 * np.pi * f * n * time) / n for n in (1, 2, 3)) / 4 for f in (440, hertz)]
+    soundfile.write(rows.raw / "wavs/far.wav", np.pad(np.concatenate(sung), 8820), 44100)
+    (rows.raw / "transcriptions.csv").write_text(
+        "name,ph_seq,ph_dur,ph_num,note_seq,note_dur\n"
+        f"far,SP a i SP,0.2 1 1 0.2,1 1 1 1,rest A4 {note} rest,0.2 1 1 0.2\n"
+    )
+    warnings = {e.code: e.message for e in voxmill.check("diffsinger", rows.raw).warnings if e.id}
+    assert not warnings.keys() & {"off-pitch", "octave-jump"}
+    assert all(word in warnings["pitch-out-of-range"] for word in (note, limit))
+    raw = voxmill.check("diffsinger-raw", rows.raw)  # It has no config to widen.
+    assert not raw.warnings.counts.keys() & {"off-pitch", "pitch-out-of-range"}
 
 
 def test_rows_obey_reject_where_and_no_quality(rows):

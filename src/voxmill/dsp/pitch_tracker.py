@@ -11,7 +11,7 @@ import numpy as np
 from voxmill.dsp.arrays import Bools, Floats, Ints
 from voxmill.dsp.framing import blocks, cosine_window, fast_size, frames, power, rfft
 
-_FLOOR, _CEILING = 65.0, 1400.0
+FLOOR, CEILING = 65.0, 1400.0
 _PERIODS = 3  # Of the lowest pitch, in a window.
 _LEVEL_SECONDS = 0.025
 _CANDIDATES = 5
@@ -36,7 +36,7 @@ class Track(NamedTuple):
 def track_pitch(samples: Floats, rate: int, hop: int) -> Track:
     """Track the pitch of `[time]` samples, in frames that are centred on every `hop`-th sample."""
     level = _level(samples, round(_LEVEL_SECONDS * rate), hop)
-    size = 2 * round(_PERIODS * rate / _FLOOR / 2)
+    size = 2 * round(_PERIODS * rate / FLOOR / 2)
     rows = frames(np.pad(samples, size // 2), size, hop)
     audible = np.flatnonzero(level > max(float(np.percentile(level, 99)) - _QUIET, _SILENT))
     hertz, heights = (np.zeros((len(audible), _CANDIDATES), np.float32) for _ in range(2))
@@ -57,7 +57,7 @@ def _level(samples: Floats, size: int, hop: int) -> Floats:
 
 def _peaks(rows: Floats, rate: int) -> tuple[Floats, Floats]:
     """Return the frequency and height of each row's best peaks, both `[rows, candidates]`."""
-    shortest, longest = int(rate / _CEILING), int(rate / _FLOOR) + 2
+    shortest, longest = int(rate / CEILING), int(rate / FLOOR) + 2
     window, of_window = _window(rows.shape[1], longest)
     curve = _autocorrelation((rows - rows.mean(axis=1, keepdims=True)) * window, longest)
     curve /= of_window
@@ -98,7 +98,7 @@ def _best_path(hertz: Floats, heights: Floats, starts_afresh: Bools) -> Floats:
     """Choose a candidate or silence for each frame, by Viterbi. Return the chosen frequencies."""
     if not len(hertz):
         return np.zeros(0, np.float32)
-    octaves = np.log2(hertz / _FLOOR)
+    octaves = np.log2(hertz / FLOOR)
     strengths = np.pad(
         heights + _OCTAVE_BONUS * octaves, ((0, 0), (0, 1)), constant_values=_VOICING
     )

@@ -13,6 +13,7 @@ HARM = {
     # The model would learn something false.
     **dict.fromkeys((*OF_TEXT, *OF_VOICE), GRAVE),
     **dict.fromkeys(("wrong-labels", "labels-shifted", "lyrics-mismatch"), GRAVE),
+    "pitch-out-of-range": AUDIBLE,
     **dict.fromkeys((*DOUBTS_OF_TEXT, *OF_SOUND, "partly-dropped", "long-clip"), AUDIBLE),
     **dict.fromkeys(OF_LABELS, AUDIBLE),
     **dict.fromkeys(("quiet", "long-silence", "duplicate", "cut-off", "forced-cut"), SLIGHT),

@@ -64,6 +64,12 @@ class Labels:
         """Give the phonemes other boundaries. The notes move with them."""
         return replace(self, times=times, note_times=np.interp(self.note_times, self.times, times))
 
+    def within(self, floor: float, ceiling: float) -> Self:
+        """Leave out the notes beyond a tracker's range in Hz, since it cannot judge them."""
+        lowest, highest = to_midi(np.array([floor, ceiling]))
+        is_beyond = (self.notes < lowest) | (self.notes > highest)
+        return replace(self, notes=np.where(is_beyond, np.nan, self.notes))
+
     def kinds_by_frame(self, frames: int) -> Ints:
         """Return the kind of phoneme in each frame, `[frames]`. After the labels, it is unknown."""
         return by_frame(self.kinds, self.times, frames, FREE)

@@ -9,12 +9,14 @@ import numpy as np
 from voxmill.audio.sound import AudioFormat
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.dsp.band_level import band_level
+from voxmill.dsp.pitch_tracker import CEILING, FLOOR
 from voxmill.singing.checks.findings import Verdict, check_labels, check_notes
 from voxmill.singing.checks.labels import Labels, Sung, semitones
 from voxmill.singing.checks.pitch import octave_jumps, pitch_values
 from voxmill.singing.contour import STEP
 from voxmill.singing.phonemes import PhonemeSet
 from voxmill.steps.base import Arrays, Inputs, Step
+from voxmill.steps.pitch import Pitch
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class LabelCheck(Step):
     """Gives the values of `pitch_values`, and the clip's `faults`, which `faults_in` reads."""
 
     name = "label-check"
+    version = 2
 
     pitch: Step | None = None
     """The trainer's, if the target has one."""
@@ -57,6 +60,10 @@ class LabelCheck(Step):
         trainers, sound = (inputs.results.get(name, {}) for name in ("pitch", "sound"))
         f0 = (trainers or sound)["f0"]
         pitch = semitones(f0, self.step)
+        if isinstance(self.pitch, Pitch):
+            labels = labels.within(self.pitch.floor, self.pitch.ceiling)
+        if "f0" in sound:
+            labels = labels.within(FLOOR, CEILING)
         if self.only_jumps:
             verdict = Verdict([])
         elif sound:

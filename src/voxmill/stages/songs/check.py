@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from voxmill.corpus.clip import Clip, Fault, has_no_faults
+from voxmill.dsp.pitch_tracker import CEILING, FLOOR
 from voxmill.errors import ClipError
 from voxmill.quality.measures import LABEL_CODES
 from voxmill.singing.aligner.verdict import is_suspect, wrong_lyrics
@@ -35,7 +36,7 @@ class CheckLabels(SongStage):
         known, sure = self.songbook.phoneme_set(clip), clip.song.confidences
         labels = Labels.of(Labels.fields_of(clip), known, are_aligned=bool(sure))
         sung = Sung.of(semitones(contour["f0"], STEP), contour["band"])
-        findings, is_rejected = check_labels(labels, sung)
+        findings, is_rejected = check_labels(labels.within(FLOOR, CEILING), sung)
         fits_nowhere = any(
             (f.code, f.start, f.end) == ("wrong-labels", 0, labels.times[-1]) for f in findings
         )

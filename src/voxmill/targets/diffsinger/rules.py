@@ -4,8 +4,11 @@ import difflib
 from collections.abc import Iterator
 
 import msgspec
+import numpy as np
 
 from voxmill.corpus.clip import Clip, Fault
+from voxmill.dsp.pitch import to_midi
+from voxmill.formats.diffsinger.labels import note_name
 from voxmill.formats.diffsinger.tokens import TokenTable
 from voxmill.targets.diffsinger.analysis import Analysis
 
@@ -23,7 +26,26 @@ class Rules(msgspec.Struct, frozen=True):
     def __call__(self, clip: Clip) -> Iterator[Fault]:
         yield from self._symbols(clip)
         yield from self._lengths(clip)
-        yield from list(self._frames(clip)) or self._long(clip)
+        yield from list(self._frames(clip)) or [*self._long(clip), *self._beyond_range(clip)]
+
+    def _beyond_range(self, clip: Clip) -> Iterator[Fault]:
+        config, notes = self.analysis.config, [note for note in clip.notes if note is not None]
+        is_tracked = "first_voiced" in clip.measured and "f0" not in clip.curves
+        if not (notes and is_tracked) or config.pe == "rmvpe":
+            return
+        lowest, highest = to_midi(np.array([config.f0_min, config.f0_max])).tolist()
+        if max(notes) > highest:
+            note, limit, fix = max(notes), f"above f0_max, {config.f0_max:g}", "Raise f0_max"
+        elif min(notes) < lowest:
+            note, limit, fix = min(notes), f"below f0_min, {config.f0_min:g}", "Lower f0_min"
+        else:
+            return
+        yield Fault(
+            "pitch-out-of-range",
+            f"Its note {note_name(round(note))} is {limit} Hz, so the trainer gets a wrong pitch "
+            f"there. {fix} in the config, or correct the note if it is not the one sung.",
+            rejects=False,
+        )
 
     def _long(self, clip: Clip) -> Iterator[Fault]:
         seconds = sum(clip.phoneme_seconds)
