@@ -104,6 +104,8 @@ class Clip(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Alternative transcripts, the main one first."""
     is_transcribed: bool = False
     """True if Whisper wrote the text, and nobody has corrected or confirmed it."""
+    correction: str = ""
+    """The mark of the correction that it already has. A manifest keeps it."""
     as_written: str = ""
     """The source's main transcript, if a target has rewritten it for its trainer."""
     pronunciation: str = ""

@@ -112,6 +112,7 @@ def unsure_alignment(clip: Clip) -> str | None:
         return f"Its phonemes were timed with a confidence of only {confidence:.2f}. {fix}"
     if rows := doubtful_stretch(clip.phonemes, clip.song.confidences):
         sung, start = clip.phonemes[rows.start : rows.stop], sum(clip.phoneme_seconds[: rows.start])
+        start += clip.audio.start if clip.audio else 0  # As the label checks and the review count.
         return f"The aligner doubts {' '.join(sung)!r}, at {start:.2f} s. {fix}"
     return None
 

@@ -24,7 +24,7 @@ from voxmill.sources.rows import Entry, Reader, peek
 from voxmill.sources.table import FIX_NAMES
 from voxmill.sources.unlisted import counting_unlisted
 
-MANIFEST = "clips.jsonl"
+MANIFEST, CORRECTION = "clips.jsonl", "voxmill_correction"
 _MANIFEST_KEYS = ("id", "audio_filepath", "text", "speaker", "language")
 
 
@@ -116,8 +116,10 @@ def _clip(entry: Entry, naming: Naming, locator: Locator) -> Clip:
         record["no_audio"] = ""
     if record.get("text") == "":
         del record["text"]
-    others = columns.pop("other_texts", None)
+    others, mark = columns.pop("other_texts", None), columns.pop(CORRECTION, None)
     clip = clip_of(record, entry.source, locator, columns)
+    if mark:
+        clip = replace(clip, correction=str(mark))
     if isinstance(others, list):
         return replace(clip, texts=(*clip.texts, *map(str, others)))
     return clip

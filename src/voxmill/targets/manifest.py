@@ -21,7 +21,7 @@ from voxmill.corpus.table import Corpus
 from voxmill.errors import UsageError
 from voxmill.hashing import digest
 from voxmill.output.folder import OutputFolder
-from voxmill.sources.jsonl import MANIFEST
+from voxmill.sources.jsonl import CORRECTION, MANIFEST
 from voxmill.steps.base import Arrays, Step
 from voxmill.steps.codes import CheckCodes
 from voxmill.steps.phonemes import Phonemize
@@ -133,6 +133,8 @@ def _entry(clip: Clip) -> dict[str, object]:
         entry["split"] = clip.split
     if len(clip.texts) > 1:
         entry["other_texts"] = clip.texts[1:]
+    if clip.correction:
+        entry[CORRECTION] = clip.correction
     if clip.codes:
         entry["codes_filepath"] = str(Path(clip.codes).absolute())
     if clip.codes_offset is not None:

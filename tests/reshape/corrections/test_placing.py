@@ -38,10 +38,12 @@ def test_a_file_that_the_first_release_wrote_gives_what_it_gave_then(tmp_path):
     )
     then = list(map(json.loads, (RELEASED / "clips.jsonl").read_bytes().splitlines()))
 
+    then_keys = set().union(*then)
+
     def now():
         assert run(source, file, strict=True)[1] == 0
         written = manifest(tmp_path / "out").values()
-        return [{k: v for k, v in own.items() if k != "audio_filepath"} for own in written]
+        return [{k: v for k, v in own.items() if k in then_keys} for own in written]
 
     assert now() == then
     with open_editor([source], file, QUICK) as editor:
@@ -148,3 +150,38 @@ def test_the_usual_file_is_applied_unless_it_is_declined_or_of_another_corpus(
     assert texts(source, no_corrections=True) == (["one"], "")
     said, notes = texts(make(tmp_path / "other", {"b.wav": 2, "b.lab": "two"}))
     assert said == ["two"] and "about other recordings" in notes
+
+
+def test_a_corrected_manifest_keeps_its_clips_and_the_texts_edited_there(tmp_path):
+    source, file = write_corpus(tmp_path), tmp_path / "corrections.jsonl"
+    with open_editor([source], file, QUICK) as editor:
+        keys = {row.id: row.key for row in editor.find("", 0, 99)[1]}
+        editor.relabel(keys["t0"], text="retyped")
+        editor.relabel(keys["whole"], text="retyped")
+        editor.move(keys["t1"], 1.4, 2.6)
+        editor.split(keys["t2"], 3.5, 4)
+        editor.merge(keys["t3"])
+        editor.drop(keys["t6"], True)
+    texts, _ = run(source, file)
+    edited = tmp_path / "edited.jsonl"
+    edited.write_text((tmp_path / "out/clips.jsonl").read_text().replace('"text":"', '"text":"so '))
+    wanted = {name: f"so {text}" for name, text in texts.items()}
+    assert {"t1", "t2_part2", "t3"} <= wanted.keys() - {"t4", "t6"} == wanted.keys()
+    assert run(edited, file) == (wanted, 0)
+
+    retype(source, file, "t0", "later")
+    assert run(edited, file) == (wanted | {"t0": "later"}, 0)
+
+
+def test_corrections_of_a_recording_are_not_stale_for_the_files_cut_from_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    row = {"id": "talk_00001000-00003000", "audio_filepath": "talk.wav", "offset": 1, "duration": 2}
+    make(tmp_path, {"talk.wav": 4, "list.jsonl": json.dumps(row | {"text": "one"})})
+    retype(Path("list.jsonl"), Path("corrections.jsonl"), row["id"])
+    cut = make(tmp_path / "cut", {f"{row['id']}.wav": 2})
+    report = voxmill.check("manifest", cut, **QUICK)
+    assert not report.warnings
+    assert any("about other recordings" in note for note in report.notes)
+
+    make(tmp_path, {"talk.wav": 5})
+    assert "stale-correction" in voxmill.check("manifest", "list.jsonl", **QUICK).warnings.counts

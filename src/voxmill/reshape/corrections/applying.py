@@ -12,8 +12,9 @@ from voxmill.corpus.table import Corpus
 from voxmill.formats.corrections import Correction, read_corrections
 from voxmill.formats.known_voices import KnownVoice
 from voxmill.reshape.corrections.clip_edits import DROPPED, CorrectionRules
-from voxmill.reshape.corrections.fitting import Fitting
+from voxmill.reshape.corrections.fitting import NO_CLIP, Fitting
 from voxmill.reshape.corrections.identities import Identities
+from voxmill.reshape.corrections.origins import correction_mark
 from voxmill.reshape.corrections.pieces import Piece, recording_id
 from voxmill.reshape.corrections.placing import GONE, UNANCHORED, Hasher, Placing
 from voxmill.reshape.corrections.whole_speakers import WholeSpeakers, of_clips
@@ -83,7 +84,8 @@ class Corrections:
             named = {row: speakers.named(clip) for row, clip in clips.items()}
             fitting = Fitting(named, list(lines), self.rules)
             for correction, reason in fitting.stale:
-                self.warn(ledger, lines[correction], reason)
+                if not (correction.drop and reason == NO_CLIP):  # As in a manifest made since.
+                    self.warn(ledger, lines[correction], reason)
             followed += fitting.followed
             yield recording.rows[0], fitting
         if followed:
@@ -96,10 +98,8 @@ class Corrections:
 
     def _report(self, corpus: Corpus, unplaced: Mapping[Correction, str], ledger: Ledger) -> None:
         gone = {line for line, reason in unplaced.items() if reason in (GONE, UNANCHORED)}
-        if gone:  # Where the id is still there, the clip may be too, with its audio edited.
-            ids = {recording_id(line.id) for line in gone}
-            ids &= {stem for stem in map(recording_id, corpus.stream("id")) if stem in ids}
-            gone = {line for line in gone if recording_id(line.id) not in ids}
+        if gone:
+            gone -= _with_namesakes(gone, corpus)
         if not self._is_named:
             if len(gone) == len(self.lines):
                 if gone:
@@ -112,6 +112,25 @@ class Corrections:
         for line, reason in unplaced.items():
             # A dropped clip that has been deleted is as the user wanted it.
             self.warn(ledger, line, reason, strict=not (line.drop and line in gone))
+
+
+def _with_namesakes(lines: set[Correction], corpus: Corpus) -> set[Correction]:
+    """Return the lines whose recording's id is still there, so that its audio may be edited.
+
+    A whole file that is named as a slice was exported from that recording, and is not it.
+    """
+    stems = {recording_id(line.id) for line in lines}
+    recordings, exports = set[str](), set[str]()
+    for clip_id, span in corpus.stream("id", "audio"):
+        if (stem := recording_id(clip_id)) in stems:
+            is_export = stem != clip_id and span and not span.duration
+            (exports if is_export else recordings).add(stem)
+    return {
+        line
+        for line in lines
+        if (stem := recording_id(line.id)) in recordings
+        or (stem in exports and not line.anchors[0][1])
+    }
 
 
 def _corrected(
@@ -128,7 +147,8 @@ def _corrected(
         for piece in changed.pop(row):
             if piece.is_dropped:
                 yield replace(piece.clip, faults=(DROPPED,))
-            elif piece.correction and not piece.is_exact:
-                yield from recut(piece.clip)
+            elif piece.correction:
+                marked = replace(piece.clip, correction=correction_mark(piece.correction))
+                yield from [marked] if piece.is_exact else recut(marked)
             else:
                 yield piece.clip

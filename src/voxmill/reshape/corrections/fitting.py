@@ -18,6 +18,7 @@ from voxmill.reshape.corrections.clip_edits import (
     without_text,
 )
 from voxmill.reshape.corrections.matches import Match
+from voxmill.reshape.corrections.origins import correction_mark
 from voxmill.reshape.corrections.pieces import Piece, sliced_id, spread, with_unique_names
 from voxmill.reshape.corrections.singing import sings_within
 from voxmill.reshape.corrections.stretches import (
@@ -33,7 +34,9 @@ from voxmill.reshape.corrections.stretches import (
 )
 from voxmill.reshape.corrections.timed_labels import StaleError, with_splices
 
+_ROUNDING = 0.001  # A manifest has lengths in whole samples.
 _SCRAP = 0.5  # What is left of the pauses on both sides of a cut.
+NO_CLIP = "No clip covers its span now."
 _TIMED = "The clip has timed labels, which it would break."
 
 
@@ -131,7 +134,7 @@ class Fitting:
         is_exact = bool(rows)
         claims = claims_of(correction, is_exact=is_exact)
         if not (rows := rows or self._timeline.under(map(interval, correction.anchors))):
-            return "No clip covers its span now."
+            return NO_CLIP
         near = sorted({*rows, *self._timeline.under(claims)}) if claims else rows
         is_plain_drop = correction.drop and is_exact and not correction.was
         if not is_plain_drop and any(self._is_fixed(row) for row in near):
@@ -179,6 +182,10 @@ class Fitting:
         correction, clip, tag = match.correction, self._clips[match.rows[0]], ""
         if not match.is_exact:
             tag = str(milliseconds(correction.anchors[0])[0])
+        if done := self._already_corrected(match):
+            part = f"p{correction.part}" if correction.part else ""
+            return Piece(match.rows[0], tag + part, done, correction)
+        if not match.is_exact:
             is_alone = len(match.rows) == len(self._by_row[match.rows[0]]) == 1
             if not is_alone or any(piece.is_rest for piece in self.pieces[match.rows[0]]):
                 clip = replace(clip, id=sliced_id(clip, correction.anchors[0]))
@@ -199,6 +206,17 @@ class Fitting:
             clip = replace(clip, id=f"{clip.id}_part{correction.part}")
             tag += f"p{correction.part}"
         return Piece(match.rows[0], tag, relabelled(clip, correction), correction)
+
+    def _already_corrected(self, match: Match) -> Clip | None:
+        """Return the clip that a manifest lists as this correction's result. It may be edited."""
+        line = match.correction
+        for clip in map(self._clips.__getitem__, match.near):
+            if clip.correction and clip.correction == correction_mark(line):
+                start, end = stretch_of(clip)
+                ends = (end, line.end) if end and line.end else (0, 0)
+                if max(abs(start - line.start), abs(ends[0] - ends[1])) < _ROUNDING:
+                    return clip
+        return None
 
     def _with_old_faults(self, clip: Clip, rows: list[int], *, has_new_text: bool = False) -> Clip:
         sources = [self._clips[row] for row in rows]
@@ -252,7 +270,7 @@ class Fitting:
             self.applied.append((correction, taken))
         if across:
             return f"{across[0]} is now only partly within its span, and was left as it is."
-        return None if taken else "No clip covers its span now."
+        return None if taken else NO_CLIP
 
 
 def plainly_dropped(row: int, clip: Clip, line: Correction) -> Piece | None:

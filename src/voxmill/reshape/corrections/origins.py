@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from voxmill.formats.corrections import Correction
 from voxmill.hashing import digest
 
 _SEPARATOR = re.compile(f"[/{re.escape(os.sep)}]")
@@ -44,3 +45,9 @@ def endings(paths: Iterable[str]) -> dict[str, str]:
         depths = (n for n in range(1, len(mine)) if all(other[:n] != mine[:n] for other in near))
         found[path] = "/".join(reversed(mine[: next(depths, len(mine))]))
     return found
+
+
+def correction_mark(line: Correction) -> str:
+    """Hash what a correction does, without what only finds its clip."""
+    labels = line.drop, line.text, line.speaker, line.language
+    return digest(labels, line.part, line.start, line.end, line.was)[:8].hex()
