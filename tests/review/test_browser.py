@@ -15,7 +15,7 @@ from werkzeug import Response
 import voxmill
 from browsers import MARKUP, compose, press_while_composing
 from reviews import expect
-from shows import Show, make_up_prints
+from shows import Interview, Show, make_up_prints
 from speech import RATE, make, manifest, tone
 from voxmill.formats.corrections import read_corrections
 from voxmill.report.codes import explain
@@ -471,3 +471,19 @@ def test_speakers_are_heard_named_merged_and_dropped(review, tmp_path, monkeypat
     expect(rows.last).to_contain_text("Restore")
     assert show.prepare(corrections=tmp_path / "corrections.jsonl") == {name: "ac"}
     assert page.title() != "ran"
+
+
+def test_another_voice_is_merged_after_a_question_and_kept_by_a_click(
+    review, tmp_path, monkeypatch
+):
+    (talk := Interview(tmp_path, monkeypatch)).cut("ab")
+    review.open(talk.clips.name, **talk.options)
+    page, keep = review.page, "Keep it: only “me” speaks"
+    review.find("c0", "c0")
+    expect(page.get_by_role("button", name=keep)).to_be_hidden()
+    review.press("m")
+    expect(page.get_by_role("dialog")).to_contain_text("not the person in the --voice sample")
+    review.click("Merge them")
+    expect(page.locator("#verdict")).to_have_text("Rejected")
+    review.click(keep)
+    expect(page.locator("#verdict")).to_have_text("Edited")

@@ -107,6 +107,18 @@ def test_cut_clips_are_kept_if_they_hold_only_the_voice(show, tmp_path):
     show.prepare(tmp_path / "out", folder, slice=False, voice=show.sample)
     assert list(manifest(tmp_path / "out")) == ["mine"]
 
+    for name in ("mine", "theirs", "both"):  # Rejected for their text, which a review mends.
+        (folder / f"{name}.txt").write_text(" ")
+    options = {"voice": show.sample}
+    with open_editor([folder], file := tmp_path / "mended.jsonl", show.options | options) as editor:
+        rows = editor.find("", 0, 9)[1]
+        firsts = {row.id: row.faults[0].code for row in rows}
+        assert firsts == {"mine": "empty-text", "both": "empty-text", "theirs": "not-selected"}
+        for row in rows:
+            editor.relabel(row.key, text="Mended.")
+    show.prepare(tmp_path / "out", folder, slice=False, corrections=file, **options)
+    assert list(manifest(tmp_path / "out")) == ["mine"]
+
 
 @pytest.mark.parametrize(
     ("kind", "cause"),

@@ -1,6 +1,7 @@
 """Makes a show of short clips, with made-up voiceprints in place of the models' own."""
 
 import json
+from functools import partialmethod
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,11 +11,19 @@ from msgspec.structs import replace
 import voxmill
 from voiceprints import people, prints_of
 from voxmill.corpus.clip import Fault, with_faults
+from voxmill.reshape.turns import OTHER_VOICE
 from voxmill.stages.load_models import SpeechModels
 from voxmill.stages.voices.check import CheckVoices
+from voxmill.stages.voices.keep import KeepVoice
 from voxmill.stages.voices.turns import FindTurns
 
 VOICES = dict(zip("abcde", people(np.random.default_rng(0), 5), strict=True))
+_FAULTS = {
+    "+": Fault("overlapped-speech", "Both."),
+    "/": Fault("several-voices", "One, and then the other."),
+    "?": Fault("unsure-voice", "Who?"),
+    "A": Fault("several-voices", "Mostly one.", rejects=False, places=((1, 1.5),)),
+}
 
 
 def make_up_prints(monkeypatch):
@@ -71,3 +80,35 @@ class Show:
 
     def warned(self, code):
         return [entry.id or entry.message for entry in self.report.warnings if entry.code == code]
+
+
+class Interview:
+    """Lists clips of one recording, with the verdicts that --voice or --speakers would give."""
+
+    def __init__(self, folder, monkeypatch):
+        self.clips, self.file = folder / "list.jsonl", folder / "corrections.jsonl"
+        soundfile.write(folder / "talk.wav", 0.1 * np.sin(np.arange(96000) * 0.2), 8000)
+        (sample := folder / "me.wav").write_text("It is never heard.")
+        self.options = {"voice": sample, "speaker": "me", "quality": False, "workers": 1}
+        make_up_prints(monkeypatch)
+        for stage, others in (KeepVoice, {"b": OTHER_VOICE}), (CheckVoices, {}):
+            monkeypatch.setattr(stage, "run", partialmethod(_judge, _FAULTS | others))
+
+    def cut(self, voices, seconds=1.5):
+        """Start a clip every 2 s, for each voice or key of `_FAULTS`. --voice wants `a`."""
+        rows = (
+            {"id": f"c{n}", "offset": 2 * n, "duration": seconds, "text": f"Line {n}.", "who": who}
+            for n, who in enumerate(voices)
+        )
+        lines = (json.dumps(row | {"audio_filepath": "talk.wav"}) for row in rows)
+        self.clips.write_text("\n".join(lines))
+
+
+def _judge(_stage, faults, clips, _context):
+    for clip in clips:
+        if fault := faults.get(who := clip.columns["who"]):
+            yield with_faults(clip, fault)
+        else:
+            rng = np.random.default_rng(list(clip.id.encode()))
+            voice = prints_of(rng, VOICES[who][None], [5]).tobytes()
+            yield replace(clip, voice=voice, measured={"speech_seconds": 5})

@@ -18,10 +18,11 @@ from voxmill.formats.splices import Seconds, Splices
 from voxmill.formats.text import FileError, read_bytes, read_text
 
 VERSION = 3
-"""The version of a file that has labels, members or a voice. Any other is written as 2."""
+"""The version of a file that has one of `_NEWEST_KEYS`. Any other is written as 2."""
 _KEY = "voxmill_corrections"
 _HEADER, _NEWEST_HEADER = (f'{{"{_KEY}": {version}}}' for version in (2, VERSION))
-_NEWEST_KEYS = b'"labels": {', b'"members": [', b'"voice": {'  # A text's quotes are escaped.
+# No text can match these, since its quotes are escaped.
+_NEWEST_KEYS = b'"labels": {', b'"members": [', b'"voice": {', b'"one_voice": "'
 
 Stretch: TypeAlias = tuple[Seconds, Seconds | None]
 """A start and an end in a file, in seconds. `None` is the end of the file."""
@@ -76,6 +77,8 @@ class Correction(
     """The least and the most seconds of its recording's slices, where no trainer chose them."""
     voice: KnownVoice | None = None
     """The voice that `speaker` means, if that is a number which `--speakers` gave."""
+    one_voice: str | None = None
+    """Set if the user heard only its speaker: to the `--voice` sample's hash, or to `speakers`."""
     members: tuple[Member, ...] | None = None
     """Set if the line is about no one clip, but names or drops these speakers as a whole."""
 

@@ -226,7 +226,9 @@ def _read_corrections(
     from voxmill.reshape.corrections.clip_edits import CorrectionRules
 
     speech = options.speech
-    rules = CorrectionRules(not target.is_speech, speech.transcribe, lengths, speech.tells_voices)
+    rules = CorrectionRules(
+        not target.is_speech, speech.transcribe, lengths, speech.tells_voices, sample=speech.voice
+    )
     if isinstance(target, Singing):
         rules = replace(rules, phonemes_of=Songbook(options.songs, target).phoneme_set)
     return Corrections(named or USUAL_CORRECTIONS, rules, is_named=bool(named))

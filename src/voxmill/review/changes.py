@@ -30,6 +30,8 @@ class Relabel(_OfClip):
 class Move(_OfClip):
     start: float
     end: float
+    agreed: str | None = None
+    """The question that the user has said yes to."""
 
 
 class Split(_OfClip):
@@ -123,8 +125,8 @@ def _apply(change: Change, editor: Editor) -> list[Row]:
     match change:
         case Relabel(text, speaker, language, key=key):
             return editor.relabel(key, text=text, speaker=speaker, language=language)
-        case Move(start, end, key=key):
-            return editor.move(key, start, end)
+        case Move(start, end, agreed, key=key):
+            return editor.move(key, start, end, agreed)
         case Split(at, text_at, key=key):
             return editor.split(key, at, text_at)
         case Merge(agreed, key=key):

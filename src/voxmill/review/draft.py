@@ -44,7 +44,7 @@ class Draft:
         """Marks what `--voice` left out, which has its speaker's name but is someone else."""
         self.stale: dict[Correction, str] = {}
         """The lines that have not fitted, with the reason. Some may have left the file since."""
-        self._unjudged, self._rules, self._index = unjudged, rules, Index(corpus)
+        self._unjudged, self.rules, self._index = unjudged, rules, Index(corpus)
         self._patches: dict[int, Patch] = {}
         self._pieces: dict[int, Sequence[Piece]] = {}
         self._unindexed: dict[int, list[tuple[str, str]]] = {}
@@ -186,7 +186,7 @@ class Draft:
         taken = self._unjudged.take([row for group in groups.values() for row in group])
         clips = map(plan.speakers.named, taken)
         for recording, group in groups.items():
-            plan.fit(dict(zip(group, clips, strict=False)), lines[recording], self._rules)
+            plan.fit(dict(zip(group, clips, strict=False)), lines[recording], self.rules)
         return plan
 
     def show(self, plan: Plan) -> None:

@@ -20,14 +20,14 @@ from voxmill.report.units import counted
 from voxmill.reshape.corrections.pieces import Piece
 from voxmill.reshape.corrections.stretches import SAME, stretch_of
 from voxmill.reshape.corrections.tiers import Tiers
-from voxmill.review import bulk, edits, speaker_edits
+from voxmill.review import bulk, edits, speaker_edits, voice_edits
 from voxmill.review.bounds import require_free, require_inside, require_restorable, within_file
 from voxmill.review.draft import Draft
 from voxmill.review.history import Step
 from voxmill.review.label_edits import LabelEdit, edited, name_of
 from voxmill.review.label_lines import swaps_for
 from voxmill.review.languages import require_language
-from voxmill.review.merging import require_mergeable
+from voxmill.review.merging import differences, require_agreement, require_mergeable
 from voxmill.review.revisions import Revisions, Swap
 from voxmill.review.rows import (
     Row,
@@ -129,6 +129,7 @@ class Editor:
         speaker: str | None = None,
         language: str | None = None,
     ) -> list[Row]:
+        """Give the clip new labels. To give its present speaker again confirms its voice."""
         given = {"text": text, "speaker": speaker, "language": language}
         names = " and ".join(name for name, value in given.items() if value is not None)
         with self._changing() as draft:
@@ -136,11 +137,14 @@ class Editor:
             if speaker and speaker != piece.clip.speaker:
                 speaker = draft.speakers.meant_by(edits.tidy_name(speaker))
             new = edits.relabel(draft.correction_of(piece), piece.clip, text, speaker, language)
+            if speaker == piece.clip.speaker:
+                new = voice_edits.confirm(draft, new, piece.clip)
             if language:
                 require_language(language, draft.corpus.stream("language"))
             return self._replace(names, [piece], [new])
 
-    def move(self, key: str, start: float, end: float) -> list[Row]:
+    def move(self, key: str, start: float, end: float, agreed: str | None = None) -> list[Row]:
+        """Give the clip another span. `agreed` is the `Question` last raised."""
         with self._changing() as draft:
             piece = self._timed_piece(key)
             start, end = within_file(draft, piece, start, end)
@@ -150,7 +154,8 @@ class Editor:
             start = old[0] if abs(start - old[0]) < SAME else start
             stop = stretch_of(piece.clip)[1] if is_same else end
             new = edits.move(draft.correction_of(piece), piece.clip, start, stop)
-            return self._replace("boundary", [piece], [new])
+            new = voice_edits.after_move(draft, new, piece, (start, end))
+            return self._replace("boundary", [piece], [new], agreed)
 
     def split(self, key: str, at: float, text_at: int | None = None) -> list[Row]:
         """Split the clip, and its text before character `text_at`, or else in proportion."""
@@ -168,10 +173,10 @@ class Editor:
             piece = self._timed_piece(key)
             if not (other := draft.following(piece)):
                 raise VoxmillError(f"{piece.clip.id} is the last clip of its recording.")
-            require_mergeable(piece, other, agreed)
+            require_mergeable(piece, other)
             first, second = draft.correction_of(piece), draft.correction_of(other)
-            new = edits.merge(first, second, piece, other)
-            return self._replace("merge", [piece, other], [new])
+            new = voice_edits.after_merge(edits.merge(first, second, piece, other), piece, other)
+            return self._replace("merge", [piece, other], [new], agreed)
 
     def drop(self, key: str, dropped: bool) -> list[Row]:
         with self._changing() as draft:
@@ -248,7 +253,9 @@ class Editor:
             raise VoxmillError(f"{piece.clip.id} has no audio that can be read, so it has no span.")
         return piece
 
-    def _replace(self, what: str, old: Sequence[Piece], new: Sequence[Correction]) -> list[Row]:
+    def _replace(
+        self, what: str, old: Sequence[Piece], new: Sequence[Correction], agreed: str | None = None
+    ) -> list[Row]:
         draft, first = self._draft, old[0]
         if len(new) == 1 and draft.are_alone(*old):
             new = [edits.pruned(new[0], draft.clip(first.home))]
@@ -257,6 +264,10 @@ class Editor:
             return [row_of(draft, first)]
         needed = [line for line in new if edits.changes_something(line)]
         plan, step = self._revisions.plan([Swap(old, needed)])
+        if what in ("merge", "boundary"):  # Only these can take in other speech.
+            planned = (p for each in plan.pieces.values() for p in each if p.correction in needed)
+            concerns = differences(*old) if len(old) == 2 else []
+            require_agreement([*concerns, *voice_edits.intrusions(old, planned)], agreed)
         others = {_state(piece) for piece in draft.pieces_of(plan.rows) if piece not in old}
         self._revisions.commit(plan, step, name := f"the {what} of {first.clip.id}")
         self._count(name)

@@ -86,7 +86,7 @@ def pruned(correction: Correction, source: Clip) -> Correction:
     is_whole = not (correction.was or correction.part)
     if is_whole and (correction.text,) == source.texts[:1] and not _needs_confirming(source):
         correction = replace(correction, text=None)
-    if correction.speaker == source.speaker:
+    if correction.speaker == source.speaker and len(correction.was) < 2:
         correction = replace(correction, speaker=None)
     if correction.language == source.language:
         correction = replace(correction, language=None)
@@ -94,7 +94,8 @@ def pruned(correction: Correction, source: Clip) -> Correction:
 
 
 def changes_something(line: Correction) -> bool:
-    return bool(line.drop or line.was or line.speaker or line.language) or line.text is not None
+    given = line.drop, line.was, line.speaker, line.language, line.one_voice
+    return any(given) or line.text is not None
 
 
 def _needs_confirming(clip: Clip) -> bool:

@@ -17,6 +17,7 @@ from voxmill.reshape.corrections.clip_edits import is_timed
 from voxmill.reshape.corrections.pieces import Piece
 from voxmill.reshape.corrections.stretches import milliseconds, stretch_of
 from voxmill.reshape.corrections.tiers import Tiers
+from voxmill.reshape.corrections.voices import voice_fault
 from voxmill.review.draft import Draft
 from voxmill.review.search import Query
 
@@ -38,6 +39,8 @@ class Row(msgspec.Struct, frozen=True, kw_only=True):
     is_dropped: bool
     is_edited: bool
     is_transcribed: bool
+    is_voice_doubted: bool
+    """True if saving its speaker again would confirm that nobody else speaks in it."""
     has_audio: bool
     is_timed: bool
     """True if the clip's span and text are fixed. Its phonemes stand in for a missing text."""
@@ -62,6 +65,8 @@ def unplaced_of(line: Correction, reason: str) -> Unplaced:
         parts.append(f"from {line.start:.2f} s" + (f" to {line.end:.2f} s" if line.end else ""))
     if line.labels:
         parts += map(_described, (*line.labels.phones, *line.labels.notes))
+    if line.one_voice:
+        parts.append("only its speaker speaks")
     if line.drop:
         parts.append("dropped")
     return Unplaced(line.id, ", ".join(filter(None, parts)), reason)
@@ -114,6 +119,7 @@ def row_of(draft: Draft, piece: Piece, source: Clip | None = None) -> Row:
         is_dropped=is_dropped,
         is_edited=draft.is_edited(piece.home),
         is_transcribed=clip.is_transcribed,
+        is_voice_doubted=bool(voice_fault(clip)),
         has_audio=bool(clip.audio) and not math.isinf(end),
         is_timed=is_timed(clip),
         phones=phones,

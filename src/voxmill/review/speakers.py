@@ -11,6 +11,7 @@ from voxmill.errors import VoxmillError
 from voxmill.report.units import duration
 from voxmill.report.voices import UNKNOWN
 from voxmill.reshape.corrections.pieces import Piece
+from voxmill.reshape.turns import OTHER_VOICE
 from voxmill.review.draft import Draft
 
 _GOLDEN_RATIO = 0.618  # Steps of this share of a list spread evenly over it.
@@ -45,7 +46,7 @@ def speakers_of(draft: Draft) -> list[Speaker]:
             speaker.seconds += total
     for piece in draft.altered_pieces():
         speaker, (start, end) = found[piece.clip.speaker], draft.times(piece)
-        if not (piece.is_dropped or draft.is_other_voice[piece.home]):
+        if not (piece.is_dropped or OTHER_VOICE in piece.clip.faults):
             speaker.clips += 1
             speaker.seconds += end - start if np.isfinite(end) else 0
     for old, new in whole.names.items():

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.errors import VoxmillError
 from voxmill.reshape.corrections.pieces import Piece
+from voxmill.reshape.corrections.voices import confirmed
 from voxmill.stages.admit import drop_rejected_audio
 
 Judge: TypeAlias = Callable[[Sequence[Clip]], list[Clip]]
@@ -72,10 +73,11 @@ class Verdicts:
         if self._transcribes and not clip.texts:  # The run will give it one.
             faults = [fault for fault in faults if fault.code != "missing-text"]
         if (clip.audio, clip.texts) == (source.audio, source.texts):
-            faults = [*faults, *(old for old in source.faults if old.code in self._of_comparing)]
+            before = confirmed(source).faults
+            faults = [*faults, *(old for old in before if old.code in self._of_comparing)]
         return tuple(dict.fromkeys(faults))
 
 
 def presumed(clip: Clip, source: Clip) -> Clip:
-    """Let an edited clip keep its source's faults until it has been measured."""
-    return replace(clip, faults=tuple(dict.fromkeys([*source.faults, *clip.faults])))
+    """Let an edited clip keep its source's faults, but those of voice, until it is measured."""
+    return replace(clip, faults=tuple(dict.fromkeys([*confirmed(source).faults, *clip.faults])))

@@ -149,6 +149,8 @@ def _corrected(
                 yield replace(piece.clip, faults=(DROPPED,))
             elif piece.correction:
                 marked = replace(piece.clip, correction=correction_mark(piece.correction))
-                yield from [marked] if piece.is_exact else recut(marked)
+                # A turn that was left out for its voice has not been sliced.
+                is_sliced = piece.is_exact and not piece.correction.one_voice
+                yield from [marked] if is_sliced else recut(marked)
             else:
                 yield piece.clip

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Container
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from voxmill.corpus.clip import Clip, Fault, faults_within, with_faults
-from voxmill.formats.corrections import Correction
+from voxmill.formats.corrections import Correction, hash_of
 from voxmill.reshape.corrections.timed_labels import PhonemesOf
 from voxmill.reshape.pieces import Lengths
 from voxmill.text.languages import normalise_language
@@ -52,6 +54,16 @@ class CorrectionRules:
     """True if each clip should hold one voice."""
     phonemes_of: PhonemesOf | None = None
     """Gives a clip's vowels, if the trainer takes timed labels."""
+    sample: Path | None = None
+    """The recording that `--voice` names."""
+
+    @cached_property
+    def voice_mark(self) -> str:
+        """Return what `one_voice` must be, so that it keeps no clip for another person's sample."""
+        return hash_of(self.sample).hex() if self.sample else "speakers"
+
+    def confirms_voice(self, line: Correction) -> bool:
+        return line.one_voice is not None and line.one_voice == self.voice_mark
 
 
 def relabelled(clip: Clip, correction: Correction) -> Clip:

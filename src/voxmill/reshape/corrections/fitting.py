@@ -33,6 +33,7 @@ from voxmill.reshape.corrections.stretches import (
     subtract,
 )
 from voxmill.reshape.corrections.timed_labels import StaleError, with_splices
+from voxmill.reshape.corrections.voices import confirmed, with_voice_of
 
 _ROUNDING = 0.001  # A manifest has lengths in whole samples.
 _SCRAP = 0.5  # What is left of the pauses on both sides of a cut.
@@ -71,7 +72,7 @@ class Fitting:
         for correction, rows in sorted(found, key=lambda pair: (not pair[1], bool(pair[0].was))):
             if not rows and self._drops_singing(correction):
                 moved_drops.append(correction)
-            elif not (rows or correction.drop or correction.was or correction.text is not None):
+            elif not (rows or _needs_own_clip(correction) or rules.confirms_voice(correction)):
                 wide.append(correction)
             elif reason := self._accept(correction, rows):
                 self.stale.append((correction, reason))
@@ -172,7 +173,10 @@ class Fitting:
                 claims = [claim for match in matches for claim in match.claims]
                 self.pieces[row] = [] if is_replaced else list(self._remainders(row, claims))
         for match in self._matches:
-            self.pieces[match.rows[0]].append(self._piece(match))
+            piece = self._piece(match)
+            if self._rules.confirms_voice(match.correction):
+                piece = piece._replace(clip=confirmed(piece.clip))
+            self.pieces[match.rows[0]].append(piece)
         for pieces in self.pieces.values():
             if len(pieces) > 1:
                 pieces.sort(key=lambda piece: stretch_of(piece.clip)[0])
@@ -191,9 +195,7 @@ class Fitting:
                 clip = replace(clip, id=sliced_id(clip, correction.anchors[0]))
         if correction.was or not match.is_exact:
             clip = moved(clip, correction.start, correction.end)
-        if self._rules.tells_voices and not match.is_exact:
-            under = [self._clips[row] for row in match.near]
-            clip = remaining_faults.with_voice_of(clip, under, is_named=bool(correction.speaker))
+            clip = self._with_voice(clip, match.near, is_named=bool(correction.speaker))
         if match.is_exact and correction.was:
             clip = self._with_old_faults(clip, match.rows, has_new_text=correction.text is not None)
         if not _is_one_clip(correction, match.is_exact):
@@ -218,6 +220,13 @@ class Fitting:
                     return clip
         return None
 
+    def _with_voice(self, clip: Clip, rows: list[int], *, is_named: bool = False) -> Clip:
+        if not self._rules.tells_voices:
+            return clip
+        sources = [self._clips[row] for row in rows]
+        # All that --voice keeps is one person's, whatever the source calls them.
+        return with_voice_of(clip, sources, is_named=is_named or bool(self._rules.sample))
+
     def _with_old_faults(self, clip: Clip, rows: list[int], *, has_new_text: bool = False) -> Clip:
         sources = [self._clips[row] for row in rows]
         faults = [*remaining_faults.of_length(clip, sources, self._rules.lengths)]
@@ -240,8 +249,7 @@ class Fitting:
         for first, last in left:
             # A file's declared length is only an estimate, so its end stays "the end".
             rest = moved(clip, first, stretch_of(clip)[1] if last == end else last)
-            if self._rules.tells_voices:
-                rest = remaining_faults.with_voice_of(rest, [clip], is_named=False)
+            rest = self._with_voice(rest, [row])
             if first - start <= MARGIN and end - last <= MARGIN and len(left) == 1:
                 yield Piece(row, "", self._with_old_faults(rest, [row]), None)
             elif last - first > MARGIN:
@@ -279,8 +287,12 @@ def plainly_dropped(row: int, clip: Clip, line: Correction) -> Piece | None:
     To drop a filter's matches fits thousands of these, and `Fitting` takes five times as long.
     """
     is_exact = milliseconds((line.start, line.end)) == milliseconds(stretch_of(clip))
-    is_plain = line.drop and is_exact and not (line.was or line.part)
+    is_plain = line.drop and is_exact and not (line.was or line.part or line.one_voice)
     return Piece(row, "", relabelled(clip, line), line) if is_plain else None
+
+
+def _needs_own_clip(correction: Correction) -> bool:
+    return bool(correction.drop or correction.was) or correction.text is not None
 
 
 def _has_words(clip: Clip) -> bool:

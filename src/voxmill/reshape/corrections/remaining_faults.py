@@ -2,20 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from msgspec.structs import replace
-
 from voxmill.corpus.clip import Clip, Fault
 from voxmill.reshape.corrections.stretches import MARGIN, Interval, interval, overlap, stretch_of
 from voxmill.reshape.pieces import Lengths
 
 _OF_CUES = ("overlapping-cues", "cue-past-end")
-_OF_NOBODY = ("unsure-voice", "unlike-speaker", "no-speech")
-_OF_VOICES = ("overlapped-speech", "several-voices")
-_TWO_VOICES = Fault(
-    "several-voices",
-    "Its correction leaves more than one voice in it. Cut it again in voxmill review, with the "
-    "same --voice or --speakers.",
-)
 _NUDGE = 0.5  # Seconds. Cutting off less fixes no subtitle.
 
 
@@ -28,27 +19,6 @@ def of_length(clip: Clip, sources: Sequence[Clip], lengths: Lengths | None) -> I
     if lengths and clip.audio and clip.audio.duration:
         found = {fault.code for source in sources for fault in source.faults}
         yield from (each for each in lengths.faults(clip.audio.duration) if each.code in found)
-
-
-def with_voice_of(clip: Clip, sources: Sequence[Clip], *, is_named: bool) -> Clip:
-    """Give a span of another slicing the speaker of the clips under it, or reject it as mixed.
-
-    `is_named` says that its correction gives the speaker.
-    """
-    span = interval(stretch_of(clip))
-    under = [each for each in sources if overlap(span, interval(stretch_of(each))) > MARGIN]
-    faults = [{fault.code for fault in each.faults if fault.rejects} for each in under]
-    people = {
-        None if "not-selected" in codes else "" if is_named else each.speaker
-        for each, codes in zip(under, faults, strict=True)
-        if codes.isdisjoint(_OF_NOBODY)
-    }
-    if len(people) > 1 or any(not codes.isdisjoint(_OF_VOICES) for codes in faults):
-        return replace(clip, faults=(_TWO_VOICES,))
-    if not people or None in people:
-        return clip
-    own = tuple(fault for fault in clip.faults if not (fault.rejects and fault.code in _OF_NOBODY))
-    return replace(clip, speaker=people.pop() or clip.speaker, faults=own)
 
 
 def of_cue(clip: Clip, source: Clip, others: Sequence[Interval]) -> Iterator[Fault]:

@@ -30,4 +30,6 @@ export function drawDetail(slot) {
   }
   byId("author").replaceChildren(row.is_transcribed ? whisperBadge() : "");
   byId("faults").replaceChildren(...row.faults.map(reason));
+  byId("confirm-voice").hidden = !row.is_voice_doubted || row.is_dropped || row.is_timed;
+  byId("confirm-voice").textContent = `Keep it: only “${row.speaker}” speaks`;
 }

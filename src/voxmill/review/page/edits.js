@@ -8,9 +8,11 @@ import { drawUnplaced } from "./unplaced-view.js";
 import { clips } from "./wording.js";
 
 const SHORTEST = 0.05;
-const MERGES = {
-  merge: ["Merge clips that differ?", "The merged clip keeps the first one's."],
-  namespeaker: ["Merge these speakers?", "One undo takes this back."],
+/** For each change that the server may question: the dialog's title, and the button that agrees. */
+const QUESTIONS = {
+  merge: ["Merge clips that differ?", "Merge them"],
+  move: ["Move into another voice?", "Move it"],
+  namespeaker: ["Merge these speakers?", "Merge them"],
 };
 
 export class Edits {
@@ -68,6 +70,11 @@ export class Edits {
     this.send("the merge", slot, () => ({ do: "merge" }));
   }
 
+  /** Says that only its speaker speaks in a clip, by giving that speaker again. */
+  confirmVoice(slot) {
+    this.send("the speaker", slot, () => ({ do: "relabel", speaker: slot.row.speaker }));
+  }
+
   toggleDropped(slot) {
     const what = slot.row.is_dropped ? "the return" : "the drop";
     this.send(what, slot, () => ({ do: "drop", dropped: !slot.row.is_dropped }));
@@ -105,14 +112,14 @@ export class Edits {
   }
 }
 
-/** Sends a change, and asks the user if the server wants a merge confirmed. */
+/** Sends a change, and asks the user if the server wants it confirmed. */
 async function change(asked) {
   try {
     return await api.change(asked);
   } catch (error) {
     if (!(error instanceof api.Question)) throw error;
-    const [question, consequence] = MERGES[asked.do];
-    const agrees = await confirm(question, `${error.message} ${consequence}`, "Merge them");
+    const [question, agreement] = QUESTIONS[asked.do];
+    const agrees = await confirm(question, `${error.message} One undo takes this back.`, agreement);
     return agrees ? change({ ...asked, agreed: error.message }) : { rows: [], name: "" };
   }
 }

@@ -123,6 +123,7 @@ const ACTIONS = {
   language: edit("language"),
   split: onSound(split),
   merge: onArrival(onLabels((slot) => edits.merge(slot))),
+  confirmVoice: onLabels((slot) => edits.confirmVoice(slot)),
   drop: onArrival(onClip((slot) => edits.toggleDropped(slot))),
   undo: onArrival(() => edits.undoOrRedo("undo")), // It must not overtake a drop that is waiting.
   redo: onArrival(() => edits.undoOrRedo("redo")),

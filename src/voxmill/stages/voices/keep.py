@@ -13,6 +13,7 @@ from voxmill.errors import VoxmillError
 from voxmill.reshape.pieces import NO_SPEECH
 from voxmill.reshape.turns import OTHER_VOICE, turns_of, with_voices
 from voxmill.stages.base import Context, Stage
+from voxmill.voices.turns import Turns
 
 _UNHEARD = Fault("missing-audio", "It has no audio to compare with the --voice sample. Add it.")
 
@@ -22,12 +23,20 @@ class KeepVoice(Stage):
 
     def run(self, clips: Iterable[Clip], context: Context) -> Iterator[Clip]:
         for clip in clips:
-            if not has_no_faults(clip) or clip.voice:
-                yield replace(clip, turns=b"") if clip.turns else clip
-            elif turns := turns_of(clip):
-                yield from with_voices([replace(clip, turns=b"")], clip, turns)
+            if turns := turns_of(clip):
+                yield _judged(replace(clip, turns=b""), turns)
+            elif clip.voice or not has_no_faults(clip):
+                yield clip
             else:
                 yield with_faults(clip, NO_SPEECH if clip.audio else _UNHEARD)
+
+
+def _judged(clip: Clip, turns: Turns) -> Clip:
+    """Judge even a rejected clip, which a correction may mend. Its own faults stay the first."""
+    (judged,) = with_voices([clip], clip, turns)
+    if has_no_faults(clip) or OTHER_VOICE in judged.faults:
+        return judged
+    return replace(judged, faults=tuple(dict.fromkeys([*clip.faults, *judged.faults])))
 
 
 @dataclass

@@ -9,6 +9,7 @@ import numpy as np
 from voxmill.corpus.clip import Clip, Fault, has_no_faults, with_faults
 from voxmill.corpus.table import Corpus
 from voxmill.engine.passes import Passes
+from voxmill.reshape.corrections.clip_edits import without_text
 from voxmill.stages.load_models import SpeechModels
 from voxmill.steps.base import Arrays, Step
 from voxmill.steps.speech import Speech, gaps_of
@@ -37,11 +38,12 @@ def listen(
 ) -> Iterator[tuple[Clip, Turns | None]]:
     """Yield each clip with its turns: none if it has no speech, has faults, or is not wanted.
 
-    `is_wanted` is given a clip and its seconds, and must hold of a longer clip too.
+    `is_wanted` is given a clip and its seconds, and must hold of a longer clip too. Without it, a
+    clip whose faults are all of its text is heard too, since a correction may mend those.
     """
 
     def steps(clip: Clip) -> Mapping[str, Step]:
-        is_heard = clip.audio and has_no_faults(clip)
+        is_heard = clip.audio and has_no_faults(clip if is_wanted else without_text(clip))
         return _SPEECH if is_heard and (not is_wanted or is_wanted(clip, math.inf)) else {}
 
     lengths, faults = np.zeros(len(corpus)), dict[int, list[Fault]]()
