@@ -69,21 +69,21 @@ def decode_blocks(span: Span, seconds: int, content: bytes | None = None) -> Ite
 
 def count_channels(span: Span) -> int | None:
     """Return the file's number of channels, or None if it cannot be decoded."""
-    from voxmill.audio import ffmpeg
+    from voxmill.audio import container, ffmpeg
 
     try:
         return ffmpeg.Stream(span, ignore_length=True).channels
-    except (ffmpeg.UndecodableError, OSError):
+    except (container.UndecodableError, OSError):
         return None
 
 
 def declared_seconds(span: Span) -> float:
     """Return the length that the file declares, which is only an estimate, or else 0."""
-    from voxmill.audio import ffmpeg
+    from voxmill.audio import container, ffmpeg
 
     try:
         return ffmpeg.Stream(span).declared_seconds
-    except (ffmpeg.UndecodableError, OSError):
+    except (container.UndecodableError, OSError):
         return 0.0
 
 
@@ -140,7 +140,7 @@ def _with_soundfile(span: Span, content: bytes | None) -> Iterator[_Reader]:
 
 @contextmanager
 def _with_ffmpeg(span: Span, content: bytes | None, is_wav: bool) -> Iterator[_Reader]:
-    from voxmill.audio import ffmpeg
+    from voxmill.audio import container, ffmpeg
 
     recording = ffmpeg.Recording(Span(span.path, span.stamp), is_wav, content)
 
@@ -162,10 +162,10 @@ def _with_ffmpeg(span: Span, content: bytes | None, is_wav: bool) -> Iterator[_R
         raise  # The stream is intact, and the next clip may go on from here.
     except BaseException as error:
         ffmpeg.forget_streams()  # It has stopped part of the way, and would seem to end there.
-        if isinstance(error, ffmpeg.SoundlessError):
+        if isinstance(error, container.SoundlessError):
             message = "It has no sound track. Export it again with its sound, or name the audio."
             raise ClipError("silent-audio", message) from None
-        if isinstance(error, ffmpeg.UndecodableError):
+        if isinstance(error, container.UndecodableError):
             raise _undecodable(str(error)) from None
         raise
 

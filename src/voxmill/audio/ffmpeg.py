@@ -5,33 +5,23 @@ import math
 import weakref
 from collections import deque
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
 
 import av
 import numpy as np
 
+from voxmill.audio.container import UndecodableError, choose_track, decoding_errors, open_container
+from voxmill.audio.mp3_parts import mp3_frames
 from voxmill.audio.opening import open_recording
+from voxmill.audio.sound import mixed
 from voxmill.audio.span import Span
 from voxmill.dsp.arrays import Floats
 
 _HOLE_SECONDS = 0.25
 _BLOCK = 2**15
 _ANY_RATE = 48_000  # The rate reported for a file with no samples.
-# Before 19, PyAV raises on a tag that is not UTF-8. From 19, it has no such argument.
-_ANY_TAGS: dict[str, Any] = (
-    {"metadata_errors": "ignore"} if int(av.__version__.partition(".")[0]) < 19 else {}
-)
-
-
-class UndecodableError(Exception):
-    pass
-
-
-class SoundlessError(UndecodableError):
-    pass
 
 
 class Stream:
@@ -40,18 +30,16 @@ class Stream:
     def __init__(
         self, span: Span, *, content: bytes | None = None, ignore_length: bool = False
     ) -> None:
-        # No protocols, so that a playlist under an audio file's name opens nothing else.
-        options = {"protocol_whitelist": "none"} | ({"ignore_length": "1"} if ignore_length else {})
         opened = ExitStack()
         self.close = weakref.finalize(self, opened.close)
-        with _decoding_errors():
+        with decoding_errors():
             file = opened.enter_context(open_recording(span, content))
-            container = av.open(file, "r", options=options, **_ANY_TAGS)
-            opened.enter_context(container)
-            if not container.streams.audio or not container.streams.audio[0].codec_context:
-                raise SoundlessError
+            container = opened.enter_context(open_container(file, ignore_length=ignore_length))
+            track = container.streams.audio[choose_track(container, span.path)]
             self.declared_seconds = (container.duration or 0) / av.time_base
-            self._blocks = _blocks(container.decode(container.streams.audio[0]))
+            is_mp3 = container.format.name == "mp3"
+            frames = mp3_frames(container, file) if is_mp3 else container.decode(track)
+            self._blocks = _blocks(frames)
             self.rate, first = next(self._blocks, (_ANY_RATE, np.empty((0, 1), np.float32)))
         self.channels: int = first.shape[1]
         self.earliest = 0
@@ -84,7 +72,7 @@ class Stream:
                 return min(position, self._end)
 
     def _decode_block(self) -> bool:
-        with _decoding_errors():
+        with decoding_errors():
             if (block := next(self._blocks, None)) is None:
                 return False
         self._held.append(block[1])
@@ -119,11 +107,22 @@ def _last_stream(recording: Recording) -> Stream:
 
 
 def _blocks(frames: Iterator[av.AudioFrame]) -> Iterator[tuple[int, Floats]]:
-    resampler = av.AudioResampler("flt")  # The layout and the rate are the first frame's.
-    for frame in itertools.chain(_joined_frames(frames), [None]):
-        for block in resampler.resample(frame):
-            samples = block.to_ndarray().astype(np.float32, copy=False)
-            yield block.sample_rate, samples.reshape(block.samples, -1)
+    """Yield the samples at the first frame's rate and channels. In joined files, those change."""
+    rate = channels = 0
+    for (own_rate, own_channels, *_), alike in itertools.groupby(_joined_frames(frames), _form):
+        rate, channels = rate or own_rate, channels or own_channels
+        resampler = av.AudioResampler("flt", rate=rate)
+        for frame in itertools.chain(alike, [None]):
+            for block in resampler.resample(frame):
+                samples = block.to_ndarray().astype(np.float32, copy=False)
+                samples = samples.reshape(block.samples, -1)
+                if own_channels != channels:
+                    samples = np.repeat(mixed(samples)[:, None], channels, axis=1)
+                yield rate, samples
+
+
+def _form(frame: av.AudioFrame) -> tuple[int, int, str, str]:
+    return frame.sample_rate, frame.layout.nb_channels, frame.layout.name, frame.format.name
 
 
 def _joined_frames(frames: Iterator[av.AudioFrame]) -> Iterator[av.AudioFrame]:
@@ -135,20 +134,12 @@ def _joined_frames(frames: Iterator[av.AudioFrame]) -> Iterator[av.AudioFrame]:
             if time > due + _HOLE_SECONDS:  # Some demuxers skip what they cannot parse.
                 raise UndecodableError(f"nothing lies between {due:.2f} and {time:.2f} s")
             due, frame.pts = time + frame.samples / frame.sample_rate, None
-        queue.write(frame)
+        try:
+            queue.write(frame)
+        except ValueError:  # The rate or the channels change here.
+            yield from filter(None, [queue.read()])
+            (queue := av.AudioFifo()).write(frame)
         if queue.samples >= _BLOCK and (block := queue.read()):
             yield block
     if block := queue.read():
         yield block
-
-
-@contextmanager
-def _decoding_errors() -> Iterator[None]:
-    try:
-        yield
-    except av.FFmpegError as error:
-        if isinstance(error, OSError):
-            raise
-        raise UndecodableError(error.strerror) from None
-    except ValueError as error:  # The rate or the channels change part of the way through.
-        raise UndecodableError(error) from None

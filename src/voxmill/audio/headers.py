@@ -2,6 +2,7 @@
 
 from typing import BinaryIO
 
+from voxmill.audio.mp3 import after_id3v2
 from voxmill.errors import ClipError
 
 LOWEST_RATE, HIGHEST_RATE = 1_000, 768_000
@@ -27,7 +28,7 @@ def require_plausible(rate: int, channels: int) -> None:
 def is_mono(file: BinaryIO) -> bool:
     """Return True if a WAV, FLAC, Ogg or MP3 header says mono. False means unknown or more."""
     if (head := file.read(_HEAD)).startswith(b"ID3"):
-        file.seek(10 + sum(byte << 7 * place for place, byte in enumerate(head[9:5:-1])))
+        file.seek(after_id3v2(head))
         head = file.read(_HEAD)
     head = head.ljust(2 * _HEAD, b"\0")
     if head[:4] in (b"RIFF", b"RF64"):

@@ -5,6 +5,7 @@ import re
 import struct
 from typing import BinaryIO
 
+from voxmill.audio.mp3 import after_id3v2, header_at
 from voxmill.errors import ClipError
 
 _OGG_PAGE = 2**16 + 300  # The longest there can be.
@@ -68,12 +69,6 @@ def _matroska_end(head: bytes) -> int:
 
 
 def _mp3_end(file: BinaryIO, head: bytes) -> int:
-    start = 0
-    if head[:3] == b"ID3":
-        start = 10 + sum(byte << 7 * place for place, byte in enumerate(head[9:5:-1]))
-    frame = _read(file, start, 64)
-    if frame[0] != 0xFF or not (tag := re.search(rb"Xing|Info", frame[:42])):
-        return 0
-    flags, *counts = struct.unpack_from(">3I", frame, tag.end())
+    header = header_at(file, after_id3v2(head))
     # Some encoders count the tags in, so the bytes before the first frame are not added.
-    return int(counts[flags & 1]) if flags & 2 else 0
+    return header.declared_bytes if header else 0

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
+import msgspec
+
 from voxmill.audio.headers import is_mono
-from voxmill.audio.opening import open_recording
+from voxmill.audio.opening import is_local_file, open_recording
 from voxmill.audio.span import Span
+from voxmill.audio.tracks import Tracks, may_have_tracks, may_mark_default, read_tracks
 from voxmill.cache.files import fresh_name
 from voxmill.cache.store import Store
 from voxmill.hashing import content_hash, digest
@@ -28,6 +31,30 @@ def file_digest(span: Span, cache: Store) -> bytes:
     if settled:
         cache.put("files", key, content)
     return content
+
+
+def sound_digest(span: Span, cache: Store) -> bytes:
+    """Return what stands for the file's sound in a key: its hash, and any track but the first."""
+    content = file_digest(span, cache)
+    if not may_mark_default(span.path):
+        return content
+    if not is_local_file(span):  # To look would cost a download, or a pass over a tar.
+        return digest(content, "default track")
+    chosen = tracks_of(span, cache).chosen
+    return digest(content, "track", chosen) if chosen else content
+
+
+def tracks_of(span: Span, cache: Store) -> Tracks:
+    """Describe the file's sound tracks. Raise `OSError` if it is unreadable."""
+    if not may_have_tracks(span.path):
+        return Tracks()
+    key = _key(span, cache, "tracks")
+    if known := cache.get("files", key):
+        return msgspec.msgpack.decode(known, type=Tracks)
+    settled, tracks = span.stamp.is_at_rest(), read_tracks(span)
+    if settled:
+        cache.put("files", key, msgspec.msgpack.encode(tracks))
+    return tracks
 
 
 def is_hashed(span: Span, cache: Store) -> bool:

@@ -11,6 +11,7 @@ from functools import lru_cache
 from itertools import groupby, tee
 from typing import NamedTuple, TypeAlias
 
+from voxmill.audio import DECODER_REVISION
 from voxmill.audio.span import Span
 from voxmill.cache.block_records import BlockRecord, Shard
 from voxmill.cache.digests import shard_of_digest
@@ -168,4 +169,4 @@ def _key(clips: list[Clip], recipes: list[_Recipe | None]) -> bytes | None:
     except Exception:  # The runner knows which errors reject only that clip.
         return None
     identities = [recipe and recipe.identity for recipe in recipes]
-    return digest([clip.audio for clip in clips], identities, labels)
+    return digest([clip.audio for clip in clips], identities, labels, DECODER_REVISION)

@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 
 from voxmill.audio import DECODING_VERSION
 from voxmill.audio.span import Span, Stamp
-from voxmill.cache.digests import file_digest
+from voxmill.cache.digests import sound_digest
 from voxmill.cache.store import Store
 from voxmill.corpus.clip import MISSING_AUDIO, Clip
 from voxmill.errors import ClipError
@@ -43,7 +43,7 @@ class Keys:
 def _content(cache: Store, path: str, stamp: Stamp) -> bytes | OSError:
     """Return a file's hash, or why it is unreadable, so that its other steps do not try again."""
     try:
-        return file_digest(Span(path, stamp), cache)
+        return sound_digest(Span(path, stamp), cache)
     except OSError as error:
         return error
 

@@ -164,7 +164,10 @@ class Runner:
                 continue
             is_kept = step.cached or remote_results.is_kept(step, clip, wanted.values())
             kind = step.name if step.cached else remote_results.KIND
-            if is_kept and (stored := self.cache.get(kind, key)):
+            stored = self.cache.get(kind, key) if is_kept else None
+            while stored and values.is_outdated(stored):  # A key's value never changes.
+                stored = self.cache.get(kind, key := digest(key, stored))
+            if stored:
                 waiting.known[step] = values.unpack(stored)
                 waiting.size += len(stored)
             else:  # Only now are its dependencies needed.

@@ -15,10 +15,40 @@ from voxmill.voices.turns import Turns
 _REACH = 0.4  # Seconds. A pause that is further from an edge has a word in between.
 _ADJOINING = 0.3
 _SHIFTS = sorted(np.arange(-40, 41) * 0.05, key=abs)
-_FEWEST_TO_SHIFT = 8
+_FEWEST_TO_SHIFT, _FEWEST_TO_COMPARE = 8, 3
 _OVERHANG = 1.0  # The last subtitle may stay up this long after the end.
 _MID_SENTENCE_COST = 2.0
 _STOPS = tuple(".!?…。\N{FULLWIDTH EXCLAMATION MARK}\N{FULLWIDTH QUESTION MARK}")
+
+
+def on_sound_track(whole: Clip, delay: float, gaps: Array) -> Clip:
+    """Count the cues' times from the first sample, which a player reaches after `delay` seconds.
+
+    Whisper hears only the samples, so its cues count from there already, even if saved as SRT.
+    """
+    if not delay or any(cue.is_transcribed for cue in whole.cues):
+        return whole
+    edges = np.array([(cue.start, cue.end) for cue in whole.cues if cue.start < cue.end < np.inf])
+    if _fits_clearly_better(edges, edges - delay, gaps[~gaps["is_forced"]]):
+        return whole
+    return replace(whole, cues=tuple(_earlier(cue, delay) for cue in whole.cues))
+
+
+def _earlier(cue: Cue, delay: float) -> Cue:
+    is_early = cue.start < delay - _REACH or cue.end <= delay
+    if is_early and not any(fault.rejects for fault in cue.faults):
+        message = f"It starts at {clock(cue.start, 1)}, and the sound track at {clock(delay, 1)}."
+        message += " Export the video again with all of its sound."
+        cue = replace(cue, faults=(*cue.faults, Fault("cue-past-end", message)))
+    return replace(cue, start=max(cue.start - delay, 0.0), end=max(cue.end - delay, 0.0))
+
+
+def _fits_clearly_better(edges: Array, others: Array, pauses: Array) -> bool:
+    """Tell whether `edges` lie nearer to the pauses than `others`, by over two standard errors."""
+    if len(edges) < _FEWEST_TO_COMPARE:
+        return False
+    gains = _misses(others + _lag(others, pauses), pauses) - _misses(edges, pauses)
+    return bool(gains.mean() > 2 * gains.std() / np.sqrt(len(gains)))
 
 
 def cue_pieces(
@@ -97,16 +127,17 @@ def _distances(gaps: Array, times: Array | float) -> Array:
     return distances
 
 
+def _misses(edges: Array, pauses: Array) -> Array:
+    """Return how far each edge is from a pause, up to `_REACH`."""
+    times = edges.ravel()
+    after = np.searchsorted(pauses["middle"], times).clip(1, len(pauses) - 1)
+    nearest: Array = np.minimum(*(_distances(pauses[side], times) for side in (after - 1, after)))
+    return nearest.clip(max=_REACH)
+
+
 def _lag(edges: Array, pauses: Array) -> float:
     """Return the seconds to add to subtitles that are clearly all early or all late, or 0."""
     if len(edges) < _FEWEST_TO_SHIFT:
         return 0.0
-
-    def miss(shift: float) -> float:
-        times = edges.ravel() + shift
-        after = np.searchsorted(pauses["middle"], times).clip(1, len(pauses) - 1)
-        nearest = np.minimum(*(_distances(pauses[side], times) for side in (after - 1, after)))
-        return float(nearest.clip(max=_REACH).mean())
-
-    misses = np.array([miss(shift) for shift in _SHIFTS])
+    misses = np.array([_misses(edges + shift, pauses).mean() for shift in _SHIFTS])
     return float(_SHIFTS[misses.argmin()]) if misses.min() < misses[0] / 2 - 0.02 else 0.0

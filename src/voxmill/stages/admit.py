@@ -11,6 +11,7 @@ from voxmill.corpus.clip import UNREADABLE, Clip, has_no_faults
 from voxmill.corpus.table import Corpus
 from voxmill.stages.base import Context, Stage
 from voxmill.stages.load_models import load_models
+from voxmill.stages.other_tracks import with_other_tracks
 from voxmill.targets.base import Target
 
 _LONGEST_TO_MEASURE = 60.0
@@ -25,7 +26,10 @@ class Admit(Stage):
 
     def run(self, clips: Iterable[Clip], context: Context) -> Corpus:
         # Not sooner, since corrections need a rejected recording's audio.
-        offered = (drop_rejected_audio(clip) if context.has_cut else clip for clip in clips)
+        offered = (
+            drop_rejected_audio(with_other_tracks(clip, context.cache)) if context.has_cut else clip
+            for clip in clips
+        )
         corpus = Corpus.of(self.target.admit(offered))
         context.ledger.clips_in = len(corpus)
         load_models(self.target, self.later, corpus, context)

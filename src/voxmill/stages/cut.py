@@ -7,15 +7,17 @@ from functools import cache, partial
 
 from msgspec.structs import replace
 
+from voxmill.cache.digests import tracks_of
 from voxmill.corpus.clip import Clip, Fault, has_no_faults, with_faults
 from voxmill.corpus.table import Corpus
 from voxmill.dsp.arrays import Array
 from voxmill.dsp.pauses import is_only_music, speech_between
+from voxmill.engine.jobs import unreadable
 from voxmill.engine.runner import Outcome
 from voxmill.errors import UsageError
 from voxmill.models.whisper import LONGEST_SECONDS
 from voxmill.reshape.corrections.slice_lengths import LengthRange, SliceLengths
-from voxmill.reshape.cues import cue_pieces
+from voxmill.reshape.cues import cue_pieces, on_sound_track
 from voxmill.reshape.pieces import NO_SPEECH, Lengths, cut_pieces, times_within
 from voxmill.reshape.turns import turn_pieces, turns_of, with_voices
 from voxmill.reshape.unwritten import unwritten_pieces
@@ -95,7 +97,7 @@ class Cut(Stage):
     def _cut(self, recordings: Corpus, context: Context) -> Iterator[Clip]:
         context.has_cut = True
         outcomes = context.passes.run(recordings, self._steps, "Finding speech")
-        pieces = Corpus.of(clip for outcome in outcomes for clip in self._pieces(outcome))
+        pieces = Corpus.of(clip for found in outcomes for clip in self._pieces(found, context))
         return reject_repeats(pieces)
 
     def _steps(self, clip: Clip) -> Mapping[str, Step]:
@@ -109,7 +111,7 @@ class Cut(Stage):
             return _speech_and_slices(lengths)
         return _SPEECH if self._slicing.transcribes and lacks_text(clip) else {}
 
-    def _pieces(self, outcome: Outcome) -> Iterable[Clip]:
+    def _pieces(self, outcome: Outcome, context: Context) -> Iterable[Clip]:
         clip, results = replace(outcome.clip, cues=()), outcome.results
         if outcome.faults or not results:
             return [with_faults(clip, *outcome.faults)]
@@ -128,7 +130,14 @@ class Cut(Stage):
         if not len(gaps) and (by_cues or not is_left_whole):
             return [with_faults(clip, NO_SPEECH)]
         if by_cues:
-            written = cue_pieces(outcome.clip, gaps, seconds, lengths, turns)
+            assert clip.audio
+            try:
+                delay = tracks_of(clip.audio, context.cache).delay
+            except OSError as error:
+                return [with_faults(clip, unreadable(clip.audio, error))]
+            written = cue_pieces(
+                on_sound_track(outcome.clip, delay, gaps), gaps, seconds, lengths, turns
+            )
             return self._slicing.with_unwritten(clip, written, gaps, turns)
         if turns and lengths and not clip.texts and self._slicing.cuts(clip, seconds):
             voiced = with_voices(turn_pieces(clip, gaps, turns, lengths), clip, turns)

@@ -19,6 +19,7 @@ from voxmill.quality.own_values import own_values
 from voxmill.quality.rates import speaking_rate
 from voxmill.stages.admit import with_length
 from voxmill.stages.base import Context, Stage
+from voxmill.stages.other_tracks import with_other_tracks
 from voxmill.steps.aligner import Align
 from voxmill.steps.base import Arrays, Step, scalars
 from voxmill.steps.model import ModelStep
@@ -159,7 +160,8 @@ class Measure(Stage):
             clip.measured["seconds"] = outcome.clip.measured["seconds"]
         if not faults:
             return clip
-        return replace(clip, faults=tuple(map(self._target.ledger.fitted, faults)))
+        clip = replace(clip, faults=tuple(map(self._target.ledger.fitted, faults)))
+        return with_other_tracks(clip, context.cache)
 
     def _asides(self, clip: Clip) -> list[Fault]:
         """Return what else is wrong with a rejected clip, so that it is mended only once."""
