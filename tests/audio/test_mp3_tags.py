@@ -13,7 +13,7 @@ from voxmill.audio.span import Span
 from voxmill.cache import values
 from voxmill.errors import ClipError
 
-RATE, FRAME = 48000, 192  # The bytes of a frame, at the encoder's usual 64 kbit/s.
+RATE, FRAME = 48000, 192  # The bytes of a frame, at 64 kbit/s.
 PICTURE = np.random.default_rng(0).bytes(60_000)
 ID3V1 = b"TAG" + b"Title".ljust(125, b"\0")
 LYRICS = b"LYRICSBEGININD0000200ETT00005Title000034LYRICS200"
@@ -42,7 +42,7 @@ TRAILERS = {**BLOCKS, "padding": bytes(2000), "ones": b"\xff" * 3000, "unknown":
 @pytest.fixture(scope="module", params=["1", "0"], ids=["xing", "bare"])
 def parts(request, tmp_path_factory):
     path = tmp_path_factory.mktemp("mp3") / "a.mp3"
-    options = {"write_xing": request.param, "id3v2_version": "0"}
+    options = {"write_xing": request.param, "id3v2_version": "0", "bit_rate": 64_000}
     signals = (tone(4, hz, RATE) * np.linspace(0.2, 1, 4 * RATE, dtype="f4") for hz in (440, 700))
     return [encode(path, signal, "libmp3lame", **options).read_bytes() for signal in signals]
 

@@ -27,11 +27,13 @@ def make(root, files):
     return root
 
 
-def encode(path, samples, codec, *, video=False, **options):
+def encode(path, samples, codec, *, video=False, bit_rate=None, **options):
     """Mono at 48 kHz, through FFmpeg."""
     with av.open(str(path), "w", options=options) as container:
         picture = container.add_stream("mpeg4", 5, width=32, height=32) if video else None
         sound = container.add_stream(codec, 48000, layout="mono") if codec else None
+        if bit_rate:
+            sound.bit_rate = bit_rate
         if picture:
             frame = av.VideoFrame.from_ndarray(np.zeros((32, 32, 3), np.uint8), "rgb24")
             container.mux([*picture.encode(frame), *picture.encode()])
