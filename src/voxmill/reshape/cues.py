@@ -29,7 +29,7 @@ def on_sound_track(whole: Clip, delay: float, gaps: Array) -> Clip:
     if not delay or any(cue.is_transcribed for cue in whole.cues):
         return whole
     edges = np.array([(cue.start, cue.end) for cue in whole.cues if cue.start < cue.end < np.inf])
-    if _fits_clearly_better(edges, edges - delay, gaps[~gaps["is_forced"]]):
+    if _fit_better_unmoved(edges, delay, gaps[~gaps["is_forced"]]):
         return whole
     return replace(whole, cues=tuple(_earlier(cue, delay) for cue in whole.cues))
 
@@ -43,12 +43,15 @@ def _earlier(cue: Cue, delay: float) -> Cue:
     return replace(cue, start=max(cue.start - delay, 0.0), end=max(cue.end - delay, 0.0))
 
 
-def _fits_clearly_better(edges: Array, others: Array, pauses: Array) -> bool:
-    """Tell whether `edges` lie nearer to the pauses than `others`, by over two standard errors."""
+def _fit_better_unmoved(edges: Array, delay: float, pauses: Array) -> bool:
+    """Tell whether cues lie nearer to the pauses as they are, by over a standard error."""
     if len(edges) < _FEWEST_TO_COMPARE:
         return False
-    gains = _misses(others + _lag(others, pauses), pauses) - _misses(edges, pauses)
-    return bool(gains.mean() > 2 * gains.std() / np.sqrt(len(gains)))
+    moved = edges - delay
+    gains = _misses(moved + _lag(moved, pauses), pauses) - _misses(edges, pauses)
+    # A cue from before the sound is a sign in itself, so then any gain will do.
+    margin = 0 if moved.min() < -_REACH else gains.std() / np.sqrt(len(gains))
+    return bool(gains.mean() > margin)
 
 
 def cue_pieces(
