@@ -10,6 +10,7 @@ python benchmarks/transcribe_cpu.py [--asr NAME] [--clips DIR] [--kept FILE] [--
 
 import argparse
 import json
+import re
 import time
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from voxmill.audio.decode import decode
 from voxmill.audio.sound import AudioFormat
 from voxmill.audio.span import Span
 from voxmill.models.networks.whisper import Request, Whisper
+from voxmill.models.punctuation import is_bare
 from voxmill.models.whisper import RATE, WhisperFiles
 from voxmill.steps.whisper import DEFAULT_ASR
 
@@ -73,7 +75,10 @@ def report(way, results, seconds, baseline, truths):
             found = units(name, ours["text"])
             wrong, total = wrong + edits(said, found), total + len(said)
             differing += edits(units(name, theirs["text"]), found)
+    bare = sum(is_bare(result["text"]) for result in results.values())
+    stopped = sum(bool(re.search("[.,?!。]", result["text"])) for result in results.values())
     print(f"{way}: {seconds:.2f} CPU s a clip, {wrong} errors in {total}, {differing} differ")
+    print(f"  Of {len(results)} texts, {stopped} have punctuation, and {bare} are bare.")
 
 
 def main(args):

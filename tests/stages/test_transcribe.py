@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import numpy as np
@@ -115,6 +116,30 @@ def test_merging_the_padding_keeps_the_text_and_a_doubtful_clip_is_heard_whole(
         assert results["noise"][name] == pytest.approx(noise[name], abs=1e-4)
 
 
+def test_a_bare_text_is_decoded_again_from_a_capital(step, shared, clips, results, monkeypatch):
+    from voxmill.models.networks.whisper import Whisper
+
+    plain, retried = Whisper._transcribe, []
+
+    def as_the_large_models_often_do(self, requests, encoded, not_first=()):
+        records = plain(self, requests, encoded, not_first)
+        if not_first:
+            retried.extend(str(record["text"]) for record in records)
+        for record in () if not_first else records:
+            record["text"] = re.sub("[.,]", "", str(record["text"]).lower())
+        return records
+
+    monkeypatch.setattr(Whisper, "_transcribe", as_the_large_models_often_do)
+    file = shared / "data/voices/speakers/2033/2033-164914-0003.flac"
+    longer = AudioFormat(RATE).convert(decode(Span.of(file))).samples, "en"
+    _, short, long = run(step, clips["japanese"], clips["english"], longer)
+    assert [text[:8] for text in sorted(retried)] == ["In being", "Rejoined"]
+    assert short["text"] == "In being comparatively modern."
+    assert str(long["text"]).endswith(", point him out to me.")
+    unchanged = pytest.approx(results["english"]["log_probability"], abs=1e-4)
+    assert short["log_probability"] == unchanged
+
+
 def test_only_a_wide_encoder_runs_in_int8_and_it_keeps_the_text(step, clips, results, monkeypatch):
     import torch
 
@@ -149,6 +174,7 @@ def test_whisper_is_timed_at_any_length_with_no_second_load(step, length):
         (result(language_probability=0.5), "en", False),
         (result(language_probability=0.5), "", True),
         (result(log_probability=-0.9), "en", True),
+        (result(no_speech=0.5), "en", True),
         (result(ended=False), "en", True),
         (result("I think that " * 6), "en", True),
     ],

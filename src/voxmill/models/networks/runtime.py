@@ -1,5 +1,6 @@
 """Runs a network on a device, in batches that fit and in a precision that works."""
 
+import os
 from collections.abc import Callable, Sequence, Sized
 from contextlib import nullcontext
 from functools import cache
@@ -21,6 +22,8 @@ _GPU_BATCHES = 10  # A GPU's batch is at most this many times a CPU's, which sta
 
 @cache
 def device() -> torch.device:
+    # oneDNN keeps kernels for 1,024 shapes, 1.5 GB of them, and nearly every clip has new shapes.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16")
     kind, _, number = chosen().partition(":")
     has_cuda, has_mps = torch.cuda.is_available(), torch.backends.mps.is_available()
     if kind == "auto":

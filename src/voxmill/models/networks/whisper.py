@@ -5,8 +5,9 @@ that have ended, so that one clip that loops would cost as much as if all did.
 """
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from voxmill.models.networks.runtime import device, pretrained
 from voxmill.models.networks.whisper_decoder import Decoder
 from voxmill.models.networks.whisper_encoder import Encoded, Encoder
 from voxmill.models.networks.whisper_timing import seconds_per_clip
+from voxmill.models.punctuation import is_bare, punctuated_like
 from voxmill.models.whisper import RATE, WhisperFiles
 
 # Fast English is six tokens a second. Some scripts are spelt byte by byte, three to a letter.
@@ -28,6 +30,7 @@ _EXTRA_TOKENS, _TOKENS_PER_SECOND, _BYTES_PER_SECOND = 16, 16, 64
 _SPELT_IN_BYTES = "am as bn bo gu hi hy ka km kn lo ml mr my ne pa sa sd si ta te th yi"
 # Below this probability and this log-probability, merging can change a language or a verdict.
 _SURE_LANGUAGE, _SURE_TEXT = 0.9, -0.7
+_MOST_NO_SPEECH = 0.4  # Verdicts turn at 0.6, and merging has moved it by 0.17.
 _MOST_COMPRESSION = 2.4  # OpenAI's limit. A text that shrinks more repeats itself.
 _INT8_WIDTH = 1280  # Of the large models. A narrower one gains little, and changes more words.
 
@@ -58,10 +61,11 @@ class Whisper:
 
     def __call__(self, requests: Sequence[Request]) -> list[Array | None]:
         if device().type != "cpu":
-            return self.whole(requests)
-        records = self.merged(requests)
+            return self._punctuated(requests, self._encoder.whole)
+        records = self._punctuated(requests, self._encoder.merged)
         if rows := [row for row, each in enumerate(requests) if _is_doubtful(records[row], each)]:
-            for row, record in zip(rows, self.whole([requests[row] for row in rows]), strict=True):
+            again = self._punctuated([requests[row] for row in rows], self._encoder.whole)
+            for row, record in zip(rows, again, strict=True):
                 records[row] = record
         return records
 
@@ -76,7 +80,39 @@ class Whisper:
     def seconds_per_clip(self, seconds: float, clips: int) -> float:
         return seconds_per_clip(self._model, seconds, clips)
 
-    def _transcribe(self, requests: Sequence[Request], encoded: Encoded) -> list[Array | None]:
+    def _punctuated(
+        self, requests: Sequence[Request], encode: Callable[[Sequence[Floats]], Encoded]
+    ) -> list[Array | None]:
+        """Transcribe, and give capitals and punctuation to the texts that come without them.
+
+        Whisper picks its style with its first token, so such a text is decoded again from a
+        capital. Its words and its probabilities stay those of the first decoding.
+        """
+        encoded = encode([request.samples for request in requests])
+        records = self._transcribe(requests, encoded)
+        bare = {
+            row: {name: record[name].item() for name in record.dtype.names or ()}
+            for row, record in enumerate(records)
+            if record is not None and record["ended"] and is_bare(str(record["text"]))
+        }
+        if not bare:
+            return records
+        again = self._transcribe(
+            [requests[row] for row in bare], encoded.of([*bare]), self._not_capitals
+        )
+        for (row, values), other in zip(bare.items(), again, strict=True):
+            if other is not None:
+                values["text"] = punctuated_like(values["text"], str(other["text"]))
+                records[row] = _record(**values)
+        return records
+
+    @cached_property
+    def _not_capitals(self) -> list[int]:
+        return [token for token in self._pieces if not self._text([token])[:1].isupper()]
+
+    def _transcribe(
+        self, requests: Sequence[Request], encoded: Encoded, not_first: Sequence[int] = ()
+    ) -> list[Array | None]:
         steering, decoder = self._steering, Decoder(self._model, encoded)
         first = decoder.step([[steering.decoder_start_token_id]] * len(requests))
         no_speech = first.softmax(-1)[:, steering.no_timestamps_token_id - 1].tolist()
@@ -89,7 +125,7 @@ class Whisper:
             min(room, _most_tokens(len(request.samples) / RATE, language))
             for request, (language, _) in zip(requests, languages, strict=True)
         ]
-        written, totals = self._write(decoder, prompts, limits)
+        written, totals = self._write(decoder, prompts, limits, not_first)
         return [
             _record(
                 text=self._text(tokens),
@@ -121,13 +157,18 @@ class Whisper:
         return [self._languages[language], self._steering.task_to_id["transcribe"], last]
 
     def _write(
-        self, decoder: Decoder, prompts: list[list[int]], limits: Sequence[int]
+        self,
+        decoder: Decoder,
+        prompts: list[list[int]],
+        limits: Sequence[int],
+        not_first: Sequence[int],
     ) -> tuple[list[list[int]], list[float]]:
         """Decode each clip's tokens. Also return the sum of their log-probabilities."""
         written: list[list[int]] = [[] for _ in prompts]
         totals, rows = [0.0] * len(prompts), list(range(len(prompts)))
         always = self._barred(self._steering.suppress_tokens)
-        barred, fed = always + self._barred(self._steering.begin_suppress_tokens), prompts
+        at_first = [*(self._steering.begin_suppress_tokens or ()), *not_first]
+        barred, fed = always + self._barred(at_first), prompts
         while rows:
             # Whatever follows the end token in the vocabulary is a mark, and not text.
             logits = decoder.step(fed)[:, : self._end + 1] + barred
@@ -167,12 +208,13 @@ def _load(files: WhisperFiles, dtype: torch.dtype, *, allows_int8: bool) -> Any:
 
 
 def _is_doubtful(record: Array | None, request: Request) -> bool:
-    """Say whether a result's language is uncertain, or its text unsure, unended or repeating."""
+    """Say whether a result's language, speech or text is uncertain, or it loops or has no end."""
     if record is None or (not request.language and record["language_probability"] < _SURE_LANGUAGE):
         return True
     text = str(record["text"]).encode()
     repeats = len(text) > _MOST_COMPRESSION * len(zlib.compress(text))
-    return repeats or not record["ended"] or bool(record["log_probability"] < _SURE_TEXT)
+    is_unsure = record["log_probability"] < _SURE_TEXT or record["no_speech"] > _MOST_NO_SPEECH
+    return repeats or not record["ended"] or bool(is_unsure)
 
 
 def _most_tokens(seconds: float, language: str) -> int:

@@ -32,6 +32,9 @@ class Encoded(NamedTuple):
     bias: Tensor | None = None
     """The log of how many frames each stands for, `[clips, 1, 1, time]`, for attention to add."""
 
+    def of(self, rows: list[int]) -> "Encoded":
+        return Encoded(self.frames[rows], None if self.bias is None else self.bias[rows])
+
 
 class Encoder:
     def __init__(self, model: Any) -> None:
