@@ -23,7 +23,7 @@ _ONLY_ONE = {
 def to_path(word: str) -> Path:
     """Convert a word to a path. An empty one, as from an unset variable, would mean this folder."""
     if not word:
-        raise ValueError("the path is empty. For the current folder, write a dot.")
+        raise click.BadParameter("the path is empty. For the current folder, write a dot.")
     return Path(word)
 
 
